@@ -1,0 +1,33 @@
+"""Turn gridded forecasts into a database of events and tracks, and verify them in SQL.
+
+The public API is what `evcat`, `evcat.scores` and `evcat.plot` export.
+"""
+
+from importlib import import_module
+from typing import Any
+
+from evcat._version import __version__ as __version__
+
+# Imported on first use, so that `evcat --help` does not wait for xarray and numba.
+_EXPORTS = {
+    "Catalog": "evcat.catalog",
+    "EvcatWarning": "evcat.errors",
+    "InputError": "evcat.errors",
+    "demo": "evcat.catalog.demo",
+    "verify": "evcat.catalog.verify",
+}
+_MODULES = ("plot", "scores")
+
+__all__ = sorted(_EXPORTS)
+
+
+def __getattr__(name: str) -> Any:
+    if name in _MODULES:
+        return import_module(f"evcat.{name}")
+    if name in _EXPORTS:
+        return getattr(import_module(_EXPORTS[name]), name)
+    raise AttributeError(f"module 'evcat' has no attribute {name!r}")
+
+
+def __dir__() -> list[str]:
+    return [*__all__, *_MODULES, "__version__"]

@@ -1,0 +1,1 @@
+"""The public methods of Catalog, one file per job."""

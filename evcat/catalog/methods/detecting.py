@@ -1,0 +1,31 @@
+from typing import TYPE_CHECKING, Any
+
+from evcat.catalog.base import Base
+from evcat.catalog.listing import listing
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+    from evcat.fields.sources import Sources
+
+
+class Detecting(Base):
+    def detect(
+        self,
+        files: "Sources",
+        *,
+        name: str,
+        replace: bool = False,
+        model_ref: str | None = None,
+        **options: Any,
+    ) -> "pd.DataFrame":
+        """Find objects and events in paths, patterns or xarray objects, and add them to `name`.
+
+        The options are those of `evcat detect`, such as `var`, `threshold`, `min_cells`, `smooth`
+        and `link`. Frames already held are skipped; if their values differ they are refused,
+        unless `replace` is true. Returns the collection's row of `ls`.
+        """
+        from evcat.catalog.detect import detect
+
+        names = detect(self._folder, files, name, replace, model_ref, options)
+        return listing(self._connect(), "collection", names).to_pandas()

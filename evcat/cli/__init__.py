@@ -1,0 +1,46 @@
+"""The command line: it parses, calls the API and prints.
+
+Each module of `commands/` registers its commands, and imports the heavy work inside them.
+"""
+
+import logging
+import os
+import pkgutil
+import sys
+import warnings
+from collections.abc import Sequence
+from importlib import import_module
+from typing import Any
+
+import typer
+
+from evcat.cli import commands
+from evcat.cli.app import app
+from evcat.errors import EvcatWarning, InputError, log
+
+for _module in pkgutil.iter_modules(commands.__path__):
+    import_module(f"{commands.__name__}.{_module.name}")
+
+
+def _show_warning(message: Warning | str, *where: Any) -> None:
+    print(f"Warning: {message}", file=sys.stderr)
+
+
+def main(arguments: Sequence[str] | None = None) -> None:
+    """Exit with 0 on success, 1 when a gate fails and 2 on bad input."""
+    handler = logging.StreamHandler(sys.stderr)
+    log.addHandler(handler)
+    log.setLevel(logging.INFO)
+    try:
+        with warnings.catch_warnings():
+            warnings.simplefilter("default", EvcatWarning)
+            warnings.showwarning = _show_warning  # type: ignore[assignment]
+            typer.main.get_command(app).main(arguments, prog_name="evcat")
+    except BrokenPipeError:
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        sys.exit(0)
+    except (InputError, OSError) as error:
+        print(f"Error: {error}", file=sys.stderr)
+        sys.exit(2)
+    finally:
+        log.removeHandler(handler)

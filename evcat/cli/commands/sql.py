@@ -1,0 +1,32 @@
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from evcat.cli.app import CatalogPath, command, connect, open_catalog
+from evcat.cli.output import Format, FormatOption, print_rows
+from evcat.errors import log
+
+
+@command()
+def sql(
+    catalog: CatalogPath,
+    query: Annotated[str, typer.Argument(help="One query that only reads.")],
+    format: FormatOption = Format.table,
+) -> None:
+    """Query the catalog with DuckDB's SQL."""
+    from evcat.catalog.queries import sql
+
+    print_rows(sql(connect(catalog), query), format)
+
+
+@command()
+def export(
+    catalog: CatalogPath,
+    view: Annotated[str, typer.Argument(help="A view, such as events, or a query.")],
+    output: Annotated[
+        Path, typer.Option("-o", "--output", help="A .parquet, .gpkg, .geojson, .csv or .duckdb.")
+    ],
+) -> None:
+    """Write a view to a file that other tools read."""
+    log.info("Wrote %s.", open_catalog(catalog).export(view, output))

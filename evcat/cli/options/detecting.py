@@ -1,0 +1,21 @@
+"""The options of the detectors, and those that all of them share."""
+
+from evcat.cli.app import option
+
+DETECTING = [
+    option("detector", str, "threshold (default)."),
+    option("threshold", str, "10 (at or above), gt0.3, le273.15, or the same with > >= < <=."),
+    option("smooth", float, "Smooth first, with a Gaussian of this sigma.", metavar="CELLS"),
+    option("min_cells", int, "Drop smaller objects. Default: 1."),
+    option("min_area", float, "Drop smaller objects.", metavar="KM2"),
+    option("connectivity", int, "4 or 8 (default)."),
+    option("link", str, "overlap (default), volume, nearest or none."),
+    option("max_speed", float, "For --link nearest: the fastest an event moves.", metavar="KM/H"),
+    option("max_missed", int, "For --link nearest: the frames an event may skip. Default: 0."),
+    option(
+        "max_gap", str, "The longest step that is no gap. Default: inferred.", metavar="DURATION"
+    ),
+    option("min_duration", str, "Leave out shorter events.", metavar="DURATION"),
+    option("replace", bool, "Replace held frames whose values differ."),
+    option("model_ref", str, "Your own name for the model and its version."),
+]

@@ -1,0 +1,1 @@
+"""Fields to objects: one file per detector, and the scan that they share."""

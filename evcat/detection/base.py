@@ -1,0 +1,75 @@
+"""What a detector is given, and what it answers."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+
+from evcat.fields.field import Field
+from evcat.fields.frames import Frames
+from evcat.fields.grid import Grid
+
+
+@dataclass(frozen=True)
+class Block:
+    """Frames of a field: read-only `values` shaped (frame, y, x), NaN where there is no data."""
+
+    values: np.ndarray
+    frames: Frames
+    grid: Grid
+
+
+@dataclass(frozen=True)
+class Detection:
+    """Which cells of a block belong to objects. Every array has the block's shape.
+
+    - `inside`: true in objects, and never where there is no data.
+    - `intensity`: what `peak` and `mean` measure. By default the field's values.
+    - `valid`: where the detector could decide. By default where the field has data.
+    - `classes`: whole numbers from 1. Cells of different classes never join, link or match.
+    - `instances`: whole numbers. Cells of a frame with one number and class are one object,
+      touching or not.
+    - `columns`: for each of the detector's own columns, per-cell values and how an object sums
+      them up: `max`, `min`, `sum`, `mean` (by area) or `at_peak`.
+    """
+
+    inside: np.ndarray
+    intensity: np.ndarray | None = None
+    valid: np.ndarray | None = None
+    classes: np.ndarray | None = None
+    instances: np.ndarray | None = None
+    columns: Mapping[str, tuple[np.ndarray, str]] = field(default_factory=dict)
+
+
+class Detector:
+    """Takes a block of frames, and says which cells belong to objects.
+
+    The constructor takes the user's options. `columns` maps each own column to how an event sums
+    it up and its type, such as `["max", "DOUBLE"]`.
+    """
+
+    name: str
+    below = False  # Whether the peak is the minimum.
+    link = "overlap"  # The default of --link.
+    classes: tuple[str, ...] = ()
+    columns: Mapping[str, list[str]] = {}
+
+    def config(self) -> dict[str, Any]:
+        """The options, as JSON values that are equal when the results would be."""
+        raise NotImplementedError
+
+    def absolute_threshold(self) -> Any:
+        """What assumes the field's units, or None. Sides that share it must have equal units."""
+        return self.config()
+
+    def prepare(self, field: Field, held: Mapping[str, np.ndarray]) -> dict[str, np.ndarray]:
+        """Get ready for a field. Returns arrays, such as a baseline, to fix in the collection.
+
+        `held` has those of an existing collection, which must then be used.
+        """
+        return {}
+
+    def __call__(self, block: Block) -> Detection:
+        """Called on several threads at once."""
+        raise NotImplementedError

@@ -1,0 +1,77 @@
+"""From a detector's answer to measured objects."""
+
+import numpy as np
+
+from evcat.detection.base import Block, Detection
+from evcat.events.objects import Objects, measure_objects
+from evcat.events.recipe import Recipe
+from evcat.regions import measure as m
+from evcat.regions.runs import (
+    LABEL,
+    START,
+    cells_of,
+    connect,
+    find_runs,
+    full_runs,
+    lengths,
+    number_by_first,
+    order_by,
+    split_runs,
+)
+
+
+def label(recipe: Recipe, block: Block, detection: Detection, has_gaps: bool) -> Objects:
+    """The objects that pass the size filters. `has_gaps` says whether any value is NaN."""
+    (n_frames, ny, nx), inside = block.values.shape, detection.inside
+    if detection.valid is not None:
+        valid = find_runs(detection.valid)
+    else:
+        valid = (
+            find_runs(block.values == block.values) if has_gaps else full_runs(n_frames * ny, nx)
+        )
+    runs = find_runs(inside)
+    intensity = (block.values if detection.intensity is None else detection.intensity)[inside]
+    intensity = intensity.astype(np.float32 if intensity.dtype == np.float32 else float, copy=False)
+
+    marks = [a[inside] for a in (detection.classes, detection.instances) if a is not None]
+    if marks:
+        combined = np.zeros(len(intensity), np.int64)
+        for mark in marks:
+            distinct, which = np.unique(mark, return_inverse=True)
+            combined = combined * len(distinct) + which
+        runs = split_runs(runs, combined)
+    if detection.instances is None:
+        runs[:, LABEL], _ = connect(runs, ny, nx, recipe.connectivity == 8, recipe.grid.wraps)
+    else:
+        runs[:, LABEL], _ = number_by_first(runs[:, LABEL] * n_frames + runs[:, START] // (ny * nx))
+
+    objects = measure_objects(recipe, n_frames, runs, valid, intensity)
+    if detection.classes is not None:
+        first_cells = np.cumsum(lengths(runs)) - lengths(runs)
+        objects.measures[runs[:, LABEL], m.CLASS] = marks[0][first_cells]
+    objects = objects.select(objects.large_enough(recipe))
+    if len(objects):
+        _add_own_columns(recipe, objects, detection)
+    return objects
+
+
+def _add_own_columns(recipe: Recipe, objects: Objects, detection: Detection) -> None:
+    if not recipe.columns:
+        return
+    grid = recipe.grid
+    order, bounds = order_by(np.repeat(objects.runs[:, LABEL], lengths(objects.runs)), len(objects))
+    cells, first = cells_of(objects.runs)[order], bounds[:-1]
+    areas = np.broadcast_to(grid.areas, grid.shape)[np.divmod(cells % grid.size, len(grid.x))]
+    peaks = objects.frame * grid.size + objects.measures[:, m.PEAK_CELL].astype(np.int64)
+    for column, name in enumerate(recipe.columns, m.N_MEASURES):
+        array, how = detection.columns[name]
+        values = array.reshape(-1)[peaks if how == "at_peak" else cells].astype(np.float64)
+        if how in ("max", "min"):
+            values = (np.fmax if how == "max" else np.fmin).reduceat(values, first)
+        elif how != "at_peak":
+            weights = np.where(np.isnan(values), 0.0, areas if how == "mean" else 1.0)
+            total = np.add.reduceat(weights, first)
+            values = np.add.reduceat(np.nan_to_num(values) * weights, first)
+            values = np.where(total > 0, values, np.nan)
+            values /= np.where(total > 0, total, 1) if how == "mean" else 1
+        objects.measures[:, column] = values

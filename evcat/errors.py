@@ -1,0 +1,38 @@
+"""What evcat raises, warns and says."""
+
+import logging
+import warnings
+from collections.abc import Collection
+from importlib import import_module
+from types import ModuleType
+
+log = logging.getLogger("evcat")
+
+
+class InputError(ValueError):
+    """Input that evcat cannot use. The message says what to do; nothing was stored."""
+
+
+class EvcatWarning(UserWarning):
+    """A result that is valid, but may not be what was meant."""
+
+
+def warn(message: str) -> None:
+    warnings.warn(message, EvcatWarning, stacklevel=2)
+
+
+def check_choice(option: str, value: object, choices: Collection[object]) -> None:
+    """Refuse a value that is not among an option's choices."""
+    if value not in choices:
+        raise InputError(f"{option} cannot be {value!r}. Use {', '.join(map(str, choices))}.")
+
+
+def optional_import(module: str, extra: str, purpose: str) -> ModuleType:
+    """Import an optional package, or say which extra brings it."""
+    try:
+        return import_module(module)
+    except ImportError as error:
+        raise InputError(
+            f"{purpose} needs the {module} package. In evcat's source folder, run: "
+            f'pip install ".[{extra}]"'
+        ) from error

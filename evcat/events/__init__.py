@@ -1,0 +1,1 @@
+"""Objects and events: what detection and matching share."""

@@ -1,0 +1,66 @@
+"""A stored collection of events, as linking and matching read it."""
+
+from collections.abc import Iterator
+from functools import cached_property
+
+import numpy as np
+import pyarrow.compute as pc
+
+from evcat.errors import InputError
+from evcat.events.cells import CellReader
+from evcat.events.recipe import Recipe
+from evcat.events.timeline import Timeline, batches
+from evcat.fields.frames import Frames
+from evcat.fields.grid import Grid
+from evcat.store.draft import Snapshot
+from evcat.store.parts import Where
+from evcat.store.state import Owner
+
+_FRAME_COLUMNS = [
+    *("tick", "init_tick", "member", "lead", "series"),
+    *("frame_id", "digest", "n_valid_cells", "n_objects", "source_uri", "revision"),
+]
+BLOCK_OBJECTS = 4000
+
+
+def read_blob(snapshot: Snapshot, owner: Owner, name: str) -> bytes | None:
+    rows = snapshot.read("_arrays", owner, ["data"], Where(["name"], lambda names: names == name))
+    return rows["data"][0].as_py() if len(rows) else None
+
+
+class Collection:
+    """`frames` is in order of series and time, and `column` gives more about each."""
+
+    def __init__(self, snapshot: Snapshot, name: str) -> None:
+        self.snapshot, self.name, self.owner = snapshot, name, Owner("collection", name)
+        self.record = snapshot.require(self.owner)
+        if self.record["kind"] != "events":
+            raise InputError(f"{name!r} holds {self.record['kind']}, not events from a field.")
+        grid = Grid.from_bytes(read_blob(snapshot, self.owner, "grid") or b"")
+        self.recipe = Recipe.from_record(self.record, grid)
+        rows = snapshot.read("_frames", self.owner, _FRAME_COLUMNS)
+        self.rows = rows.sort_by([("series", "ascending"), ("tick", "ascending")])
+        member = pc.fill_null(self.rows["member"], "").to_numpy().astype(str)
+        tick, init, lead, series = map(self.column, ("tick", "init_tick", "lead", "series"))
+        self.frames = Frames(tick, init, member, lead, series)
+        self.n_series = int(series.max(initial=-1)) + 1
+
+    def column(self, name: str) -> np.ndarray:
+        return self.rows[name].to_numpy()
+
+    @cached_property
+    def cells(self) -> CellReader:
+        return CellReader(self.snapshot, self.owner, self.recipe)
+
+    def timeline(self) -> Timeline:
+        source_uri = self.rows["source_uri"].combine_chunks()
+        has_data = self.column("n_valid_cells") > 0
+        return Timeline.of(self.frames, self.recipe, has_data, source_uri=source_uri)
+
+    def cost(self, index: np.ndarray) -> np.ndarray:
+        """The work in some frames, counted in objects."""
+        return self.column("n_objects")[index] + len(self.recipe.grid.y) / 16 + 1
+
+    def blocks(self, index: np.ndarray) -> Iterator[np.ndarray]:
+        """Cut positions in `index` into blocks of a good size."""
+        return batches(self.cost(index), BLOCK_OBJECTS)

@@ -1,0 +1,136 @@
+"""The objects of a block of frames: made from runs, measured, and turned into rows."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+
+from evcat.events.recipe import Recipe
+from evcat.fields.grid import Grid
+from evcat.regions import measure as m
+from evcat.regions.runs import LABEL, lengths
+
+# Areas that are equal but for rounding must fall on the same side of a limit.
+SLACK = 1 - 1e-9
+
+
+@dataclass(frozen=True)
+class Objects:
+    """Objects in order of frame, then of first cell. A run's label is its object's index.
+
+    `valid` holds the runs of cells with data, and `intensity` one value per cell of `runs`, where
+    it was loaded. `measures` has the columns of `regions.measure`, then the detector's own.
+    """
+
+    n_frames: int
+    runs: np.ndarray
+    valid: np.ndarray
+    intensity: np.ndarray | None
+    frame: np.ndarray
+    measures: np.ndarray
+    ids: np.ndarray
+
+    def __len__(self) -> int:
+        return len(self.frame)
+
+    def select(self, keep: np.ndarray) -> "Objects":
+        """The objects that a mask keeps."""
+        if keep.all():
+            return self
+        kept_runs = keep[self.runs[:, LABEL]]
+        runs = self.runs[kept_runs]
+        runs[:, LABEL] = (np.cumsum(keep) - 1)[runs[:, LABEL]]
+        intensity = self.intensity
+        if intensity is not None:
+            intensity = intensity[np.repeat(kept_runs, lengths(self.runs))]
+        per_object = {name: getattr(self, name)[keep] for name in ("frame", "measures", "ids")}
+        return replace(self, runs=runs, intensity=intensity, **per_object)
+
+    def large_enough(self, recipe: Recipe) -> np.ndarray:
+        enough_cells = self.measures[:, m.N_CELLS] >= recipe.min_cells
+        return enough_cells & (self.measures[:, m.AREA] >= recipe.min_area * SLACK)
+
+
+def measure_objects(
+    recipe: Recipe, n_frames: int, runs: np.ndarray, valid: np.ndarray, intensity: np.ndarray
+) -> Objects:
+    """Measure labelled runs. Ids, classes and the detector's own columns are left at zero."""
+    grid, n = recipe.grid, int(runs[:, LABEL].max(initial=-1)) + 1
+    axes = np.array(grid.x, np.float64), np.array(grid.y, np.float64)
+    measures, frame = m.measure(
+        runs, n, intensity, recipe.sign, grid.areas, *axes, grid.period, grid.open_sides
+    )
+    measures[:, m.X] = grid.wrap_x(measures[:, m.X])
+    measures = np.hstack([measures, np.zeros((n, len(recipe.columns)))])
+    return Objects(n_frames, runs, valid, intensity, frame, measures, np.zeros(n, np.int64))
+
+
+def take(columns: Mapping[str, Any], index: np.ndarray) -> dict[str, Any]:
+    """Rows of Arrow columns."""
+    rows = pa.array(index)
+    return {name: column.take(rows) for name, column in columns.items()}
+
+
+def position_columns(grid: Grid, x: np.ndarray, y: np.ndarray, prefix: str = "") -> dict[str, Any]:
+    values = (x, y, *grid.lonlat(x, y))
+    return {prefix + name: v for name, v in zip(("x", "y", "lon", "lat"), values, strict=True)}
+
+
+def class_column(recipe: Recipe, codes: np.ndarray) -> pa.Array | None:
+    """Class names: a detector numbers its `classes` from 1. Other codes stand for themselves."""
+    if not codes.any():
+        return None
+    distinct, which = np.unique(codes.astype(np.int64), return_inverse=True)
+    names = dict(enumerate(recipe.classes, 1))
+    return pa.array([names.get(code, str(code)) for code in distinct.tolist()]).take(which)
+
+
+def own_column(values: np.ndarray, kind: str) -> pa.Array:
+    """One of the detector's own columns, in its declared type."""
+    column = pa.array(np.ascontiguousarray(values), mask=np.isnan(values))
+    return column.cast(pa.int64(), safe=False) if kind == "BIGINT" else column
+
+
+def object_columns(recipe: Recipe, objects: Objects) -> dict[str, Any]:
+    """The columns of `_objects` that follow from an object's cells."""
+    grid, measures = recipe.grid, objects.measures.T.copy()
+    peak_row, peak_column = np.divmod(measures[m.PEAK_CELL].astype(np.int64), len(grid.x))
+    own = zip(recipe.columns.items(), measures[m.N_MEASURES :], strict=True)
+    return {
+        "class": class_column(recipe, measures[m.CLASS]),
+        "n_cells": measures[m.N_CELLS].astype(np.int64),
+        "area": measures[m.AREA],
+        "peak": measures[m.PEAK],
+        "mean": measures[m.MEAN],
+        "touches_edge": measures[m.EDGE] > 0,
+        **position_columns(grid, measures[m.X], measures[m.Y]),
+        **position_columns(grid, grid.x[peak_column], grid.y[peak_row], "peak_"),
+        **_axes(grid, measures),
+        **recipe.canvas.draw(objects.runs, len(objects)),
+        **{name: own_column(values, kind) for (name, (_, kind)), values in own},
+    }
+
+
+def _axes(grid: Grid, measures: np.ndarray) -> dict[str, np.ndarray]:
+    """The ellipse with the second moments of the cell centres, in the plane tangent at its centre.
+
+    The orientation is in degrees anticlockwise from east, in (-90, 90], and NULL for a circle.
+    """
+    x, y, xx, yy, xy = measures[[m.X, m.Y, m.XX, m.YY, m.XY]]
+    dx, dy = (1e-4 * np.diff(edges).min() for edges in (grid.x_edges, grid.y_edges))
+    dy = np.where(y > grid.y.mean(), -dy, dy)  # Step away from a pole.
+    a, c = np.divide(grid.offset(x, y, x + dx, y), dx)
+    b, d = np.divide(grid.offset(x, y, x, y + dy), dy)
+    east = a * a * xx + 2 * a * b * xy + b * b * yy
+    north = c * c * xx + 2 * c * d * xy + d * d * yy
+    both = a * c * xx + (a * d + b * c) * xy + b * d * yy
+    middle, half_difference = (east + north) / 2, np.hypot((east - north) / 2, both)
+    angle = np.round(np.degrees(np.arctan2(2 * both, east - north)) / 2, 4)
+    angle = np.where(angle <= -90, 90.0, angle + 0.0)
+    return {
+        "major_axis": 4 * np.sqrt(np.maximum(middle + half_difference, 0)),
+        "minor_axis": 4 * np.sqrt(np.maximum(middle - half_difference, 0)),
+        "orientation": np.where(half_difference > 1e-6 * middle, angle, np.nan),
+    }

@@ -1,0 +1,135 @@
+"""The event profile: one row that sums up an event's objects."""
+
+from collections.abc import Callable
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+
+from evcat.events.linker import Events
+from evcat.events.objects import class_column, own_column, position_columns, take
+from evcat.events.recipe import Recipe
+from evcat.events.timeline import Timeline
+from evcat.fields.calendars import DAY, HOUR
+from evcat.fields.sphere import wrap
+from evcat.regions import measure as m
+
+
+class Profile:
+    """Facts about a batch of events. A *slice* is the objects of one event in one frame."""
+
+    def __init__(self, recipe: Recipe, timeline: Timeline, events: Events) -> None:
+        self.recipe, self.timeline, self.events = recipe, timeline, events
+        self.start, self.end = events.position[events.first], events.position[events.last]
+        self.start_tick, self.end_tick = (timeline.frames.tick[p] for p in (self.start, self.end))
+        self.series = timeline.frames.series[self.start]
+        self.truncated_start, self.truncated_end = (
+            timeline.opens[self.start],
+            timeline.closes[self.end],
+        )
+        self.event, self.area = events.event, events.measures[:, m.AREA]
+        begins = np.diff(events.position, prepend=-1) != 0
+        begins[events.first] = True
+        self.slice = np.cumsum(begins) - 1  # The slice of each object.
+        self.slice_first = np.flatnonzero(begins)  # The first object of each slice.
+        self.slice_area = np.add.reduceat(self.area, self.slice_first)
+        self.first_slice = self.slice[events.first]  # The first slice of each event.
+
+    def reduce(self, function: np.ufunc, values: np.ndarray) -> np.ndarray:
+        return function.reduceat(values, self.events.first)
+
+    def slice_mean(self, values: np.ndarray) -> np.ndarray:
+        """The area-weighted mean of each slice."""
+        return np.add.reduceat(values * self.area, self.slice_first) / self.slice_area
+
+    def mean(self, values: np.ndarray) -> np.ndarray:
+        """The area-weighted mean of each event, over the objects that have a value."""
+        weight = np.where(np.isnan(values), 0.0, self.area)
+        with np.errstate(invalid="ignore"):
+            return self.reduce(np.add, np.nan_to_num(values) * weight) / self.reduce(np.add, weight)
+
+    def integral(self, values: np.ndarray) -> np.ndarray:
+        """The sum over an event's frames of their mean value times their length in days."""
+        interval = self.timeline.interval[self.events.position[self.slice_first]]
+        days = np.where(interval < 0, np.nan, interval / DAY)
+        return np.add.reduceat(self.slice_mean(values) * days, self.first_slice)
+
+    @cached_property
+    def peak(self) -> np.ndarray:
+        """The object that holds each event's peak: the earliest, if several do."""
+        strength = self.recipe.sign * self.events.measures[:, m.PEAK]
+        best = np.flatnonzero(strength == self.reduce(np.maximum, strength)[self.event])
+        return best[np.searchsorted(best, self.events.first)]
+
+    @cached_property
+    def duration(self) -> np.ndarray:
+        """In ticks, and negative where unknown."""
+        low, high = self.start.min(), self.end.max()
+        elapsed = np.append(0, np.cumsum(self.timeline.interval[low : high + 1]))
+        return elapsed[self.end + 1 - low] - elapsed[self.start - low]
+
+    @property
+    def duration_hours(self) -> np.ndarray:
+        return np.where(self.duration < 0, np.nan, self.duration / HOUR)
+
+    @property
+    def too_short(self) -> np.ndarray:
+        return np.maximum(self.duration, 0) < self.recipe.min_duration_us
+
+    @cached_property
+    def centre(self) -> tuple[np.ndarray, np.ndarray]:
+        """The area-weighted centre at the time of the peak."""
+        grid, (x, y) = self.recipe.grid, self.events.measures[:, [m.X, m.Y]].T
+        dx, dy = x - x[self.peak][self.event], y - y[self.peak][self.event]
+        if grid.wraps:
+            dx = wrap(dx, -grid.period / 2, grid.period)
+        at_peak = self.slice[self.peak]
+        x = grid.wrap_x(x[self.peak] + self.slice_mean(dx)[at_peak])
+        return x, y[self.peak] + self.slice_mean(dy)[at_peak]
+
+    def columns(self) -> dict[str, Any]:
+        """The columns of `_events`."""
+        recipe, events, time = self.recipe, self.events, self.timeline.columns["time"]
+        measures = events.measures.T
+        at_start = ("init_time", "member", "season", "source_uri")
+        own = zip(recipe.columns.items(), measures[m.N_MEASURES :], strict=True)
+        return {
+            "event_id": events.ids[events.first],
+            "event_type": recipe.event_type,
+            "class": class_column(recipe, measures[m.CLASS, events.first]),
+            **take({name: self.timeline.columns[name] for name in at_start}, self.start),
+            "start_time": time.take(self.start),
+            "end_time": time.take(self.end),
+            "peak_time": time.take(events.position[self.peak]),
+            "n_frames": np.diff(self.first_slice, append=len(self.slice_first)),
+            "n_objects": np.diff(events.bounds),
+            "duration_hours": self.duration_hours,
+            "peak": measures[m.PEAK, self.peak],
+            "mean": self.mean(measures[m.MEAN]),
+            "max_area": np.maximum.reduceat(self.slice_area, self.first_slice),
+            **position_columns(recipe.grid, *self.centre),
+            "truncated_start": self.truncated_start,
+            "truncated_end": self.truncated_end,
+            "touches_edge": self.reduce(np.maximum, measures[m.EDGE]) > 0,
+            **recipe.canvas.draw(events.runs, len(events)),
+            "object_ids": pa.LargeListArray.from_arrays(events.bounds, events.ids),
+            "too_short": self.too_short,
+            "series": self.series,
+            "start_tick": self.start_tick,
+            "end_tick": self.end_tick,
+            **{
+                n: own_column(REDUCERS[how](self, values), kind) for (n, (how, kind)), values in own
+            },
+        }
+
+
+# How a column of objects becomes a column of events. The names are stored in catalogs.
+REDUCERS: dict[str, Callable[[Profile, np.ndarray], np.ndarray]] = {
+    "max": lambda profile, values: profile.reduce(np.fmax, values),
+    "min": lambda profile, values: profile.reduce(np.fmin, values),
+    "sum": lambda profile, values: profile.reduce(np.add, values),
+    "mean": Profile.mean,
+    "integral": Profile.integral,
+    "at_peak": lambda profile, values: values[profile.peak],
+}

@@ -1,0 +1,128 @@
+"""Time in any CF calendar.
+
+A *tick* is a count of microseconds since 1970-01-01 in a field's own calendar, and is what gaps,
+leads and durations are computed on. A *label* is the timestamp that users see.
+"""
+
+import calendar as gregorian
+import re
+from datetime import datetime, timedelta
+from typing import Any
+
+import cftime
+import numpy as np
+
+from evcat.errors import InputError
+
+SECOND = 1_000_000
+HOUR = 3600 * SECOND
+DAY = 24 * HOUR
+NO_TICK = np.iinfo(np.int64).min  # NaT, as an integer
+
+_UNITS = "microseconds since 1970-01-01"
+_ALIASES = {
+    "gregorian": "standard",
+    "proleptic_gregorian": "standard",
+    "365_day": "noleap",
+    "366_day": "all_leap",
+}
+_DURATION_UNITS = {
+    **dict.fromkeys(["s", "sec", "secs", "second", "seconds"], SECOND),
+    **dict.fromkeys(["min", "mins", "minute", "minutes"], 60 * SECOND),
+    **dict.fromkeys(["h", "hr", "hrs", "hour", "hours"], HOUR),
+    **dict.fromkeys(["d", "day", "days"], DAY),
+    **dict.fromkeys(["w", "week", "weeks"], 7 * DAY),
+}
+
+
+def to_ticks(times: np.ndarray) -> tuple[np.ndarray, str]:
+    """The ticks and calendar of datetime64 or cftime values, rounded to the millisecond."""
+    times = np.asarray(times)
+    calendar = "standard"
+    if times.dtype.kind == "O" and times.size and isinstance(times.flat[0], cftime.datetime):
+        calendar = times.flat[0].calendar
+        calendar = _ALIASES.get(calendar, calendar)
+        if calendar == "standard":
+            times = np.array([time.isoformat() for time in times.flat]).reshape(times.shape)
+    if calendar == "standard":
+        ticks = times.astype("datetime64[us]").astype(np.int64)
+    else:
+        ticks = np.asarray(cftime.date2num(times, _UNITS, calendar), np.int64)
+    return np.where(ticks == NO_TICK, NO_TICK, (ticks + 500) // 1000 * 1000), calendar
+
+
+def to_dates(ticks: np.ndarray, calendar: str) -> np.ndarray:
+    """cftime objects for ticks."""
+    name = "proleptic_gregorian" if calendar == "standard" else calendar
+    return np.asarray(cftime.num2date(ticks, _UNITS, name))
+
+
+def to_labels(ticks: np.ndarray, calendar: str) -> np.ndarray:
+    """The datetime64[us] that users see. A long February is squeezed into its last real day."""
+    if calendar == "standard":
+        return np.asarray(ticks).astype("datetime64[us]")
+    distinct, which = np.unique(ticks, return_inverse=True)
+    known = distinct != NO_TICK
+    labels = np.full(len(distinct), "NaT", "datetime64[us]")
+    labels[known] = [_label(date) for date in to_dates(distinct[known], calendar)]
+    return labels[which]
+
+
+def _label(date: Any) -> datetime:
+    if not 1 <= date.year <= 9999:
+        raise InputError(f"The time {date} is outside the years 1 to 9999 that evcat stores.")
+    clock = timedelta(0, date.hour * 3600 + date.minute * 60 + date.second, date.microsecond)
+    last = gregorian.monthrange(date.year, date.month)[1]
+    if date.day >= last and date.daysinmonth > last:
+        clock = (clock + timedelta(date.day - last)) / (date.daysinmonth - last + 1)
+    return datetime(date.year, date.month, min(date.day, last)) + clock
+
+
+def convert_ticks(ticks: np.ndarray, calendar: str, target: str) -> np.ndarray:
+    """The ticks of the same dates in another calendar, and NO_TICK where it has no such date."""
+    if calendar == target:
+        return ticks
+    name = "proleptic_gregorian" if target == "standard" else target
+
+    def convert(date: Any) -> int:
+        try:
+            same = cftime.datetime(*date.timetuple()[:6], date.microsecond, calendar=name)
+        except ValueError:
+            return NO_TICK
+        return int(cftime.date2num(same, _UNITS, name))
+
+    return np.array([convert(date) for date in to_dates(ticks, calendar)], np.int64)
+
+
+def month_lengths(ticks: np.ndarray, calendar: str) -> np.ndarray:
+    """The length in ticks of the month that each tick lies in."""
+    distinct, which = np.unique(ticks, return_inverse=True)
+    days = np.array([date.daysinmonth for date in to_dates(distinct, calendar)], np.int64)
+    return days[which] * DAY
+
+
+def show_time(tick: int, calendar: str) -> str:
+    return str(to_dates(np.array([tick]), calendar)[0]).removesuffix(":00")
+
+
+def parse_duration(value: Any, option: str) -> int:
+    """Ticks of a timedelta, or of text such as `6h`, `-30min` or `1.5 days`.
+
+    >>> parse_duration("1.5d", "--max-gap") // HOUR
+    36
+    """
+    if isinstance(value, timedelta | np.timedelta64):
+        return int(np.timedelta64(value).astype("timedelta64[us]").astype(np.int64))
+    found = re.fullmatch(r"([+-]?(?:\d+\.?\d*|\.\d+))\s*([a-z]+)", str(value).strip().lower())
+    if found and found[2] in _DURATION_UNITS:
+        ticks = float(found[1]) * _DURATION_UNITS[found[2]]
+        if abs(ticks) < 10_000 * 366 * DAY:
+            return round(ticks)
+    raise InputError(f"{option} cannot be {value!r}. Give a duration such as 30min, 6h or 10d.")
+
+
+def show_duration(ticks: int) -> str:
+    for unit in ("d", "h", "min"):
+        if ticks % _DURATION_UNITS[unit] == 0:
+            return f"{ticks // _DURATION_UNITS[unit]}{unit}"
+    return f"{ticks / SECOND:.6f}".rstrip("0").rstrip(".") + "s"

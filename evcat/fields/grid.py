@@ -1,0 +1,176 @@
+"""The two horizontal axes of a field, in canonical order."""
+
+import io
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from evcat.fields import sphere
+
+
+@dataclass(frozen=True, eq=False)
+class Grid:
+    """Cell centres and edges, with rising x and y.
+
+    `kind` is one of:
+    - `lonlat`: x and y are degrees. x rises without a break, so it may pass 180.
+    - `projected`: x and y are coordinates in `crs`, after multiplying by `to_crs`.
+    - `curvilinear`: `centres` holds the longitude and latitude of each cell.
+    - `plane`: not on Earth. `km` is the length of one unit, or 0 for plain pixels.
+    """
+
+    kind: str
+    x: np.ndarray
+    y: np.ndarray
+    x_edges: np.ndarray
+    y_edges: np.ndarray
+    wraps: bool = False
+    crs: str = ""
+    to_crs: float = 1.0
+    km: float = 0.0
+    centres: np.ndarray | None = None
+
+    @property
+    def shape(self) -> tuple[int, int]:
+        return len(self.y), len(self.x)
+
+    @property
+    def size(self) -> int:
+        return len(self.y) * len(self.x)
+
+    @property
+    def on_earth(self) -> bool:
+        return self.kind != "plane"
+
+    @property
+    def length_unit(self) -> str:
+        return "km" if self.on_earth or self.km else "grid"
+
+    @property
+    def period(self) -> float:
+        """The length of a wrapping x axis, else 0."""
+        return float(self.x_edges[-1] - self.x_edges[0]) if self.wraps else 0.0
+
+    @property
+    def open_sides(self) -> tuple[bool, bool, bool]:
+        """Whether the domain ends at its sides, first row and last row: a seam or pole does not."""
+        polar = self.kind == "lonlat" and self.wraps
+        south, north = (bool(polar and abs(self.y_edges[end]) >= 90) for end in (0, -1))
+        return not self.wraps, not south, not north
+
+    @cached_property
+    def areas(self) -> np.ndarray:
+        """Cell areas, shaped (ny, nx), or (ny, 1) where the cells of a row are alike."""
+        if self.kind in ("projected", "curvilinear"):
+            # A cell folded flat keeps a trace of area, so that weighted means stay defined.
+            return np.maximum(sphere.quadrilateral_areas(sphere.to_vectors(*self.corners)), 1e-12)
+        widths = np.diff(self.x_edges)
+        if np.allclose(widths, widths[0], rtol=1e-9, atol=0):
+            widths = np.array([(self.x_edges[-1] - self.x_edges[0]) / len(widths)])
+        if self.kind == "plane":
+            return np.outer(np.diff(self.y_edges), widths) * (self.km or 1.0) ** 2
+        bands = np.diff(np.sin(np.radians(self.y_edges)))
+        return np.outer(bands, np.radians(widths)) * sphere.RADIUS_KM**2
+
+    @cached_property
+    def corners(self) -> tuple[np.ndarray, np.ndarray]:
+        """The longitude and latitude of every cell corner, shaped (ny + 1, nx + 1)."""
+        return self.lonlat(*np.meshgrid(self.x_edges, self.y_edges))
+
+    def wrap_x(self, x: np.ndarray) -> np.ndarray:
+        """Bring x back onto a wrapping axis."""
+        if not self.wraps:
+            return x
+        return sphere.wrap(x, -180.0 if self.kind == "lonlat" else self.x_edges[0], self.period)
+
+    def lonlat(self, x: np.ndarray, y: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """Longitude in [-180, 180) and latitude of grid coordinates. NaN off the Earth."""
+        if self.kind == "plane":
+            return np.full(np.shape(x), np.nan), np.full(np.shape(x), np.nan)
+        if self.kind == "lonlat":
+            return sphere.wrap(x), y
+        if self.kind == "projected":
+            lon, lat = self._unproject.transform(x * self.to_crs, y * self.to_crs)
+            return sphere.wrap(lon), lat
+        (j, t), (i, s) = _locate(self.y, self.y_edges, y), _locate(self.x, self.x_edges, x)
+        mesh = self._padded_centres
+        lower = (1 - s) * mesh[j, i] + s * mesh[j, i + 1]
+        upper = (1 - s) * mesh[j + 1, i] + s * mesh[j + 1, i + 1]
+        return sphere.to_lonlat((1 - t) * lower + t * upper)
+
+    def offset(
+        self, x: np.ndarray, y: np.ndarray, to_x: np.ndarray, to_y: np.ndarray
+    ) -> tuple[np.ndarray, np.ndarray]:
+        """How far other points lie east and north (along x and y on a plane), in length units."""
+        if self.on_earth:
+            return sphere.offset(*self.lonlat(x, y), *self.lonlat(to_x, to_y))
+        return (to_x - x) * (self.km or 1.0), (to_y - y) * (self.km or 1.0)
+
+    @cached_property
+    def _unproject(self) -> Any:
+        import pyproj
+
+        crs = pyproj.CRS(self.crs)
+        base = crs.source_crs if crs.is_derived else crs.geodetic_crs
+        assert base is not None
+        return pyproj.Transformer.from_crs(crs, base, always_xy=True)
+
+    @cached_property
+    def _padded_centres(self) -> np.ndarray:
+        """Unit vectors of a curvilinear grid's centres, with one more cell all round."""
+        assert self.centres is not None
+        mesh = sphere.to_vectors(*self.centres)
+        mesh = np.pad(mesh, [(1, 1), (0, 0), (0, 0)], "reflect", reflect_type="odd")
+        if self.wraps:
+            return np.pad(mesh, [(0, 0), (1, 1), (0, 0)], "wrap")
+        return np.pad(mesh, [(0, 0), (1, 1), (0, 0)], "reflect", reflect_type="odd")
+
+    def same_cells(self, other: "Grid") -> bool:
+        """Whether both grids have their centres in the same places, to 1% of a cell."""
+        if (self.shape, self.wraps) != (other.shape, other.wraps):
+            return False
+        if (self.on_earth, self.length_unit) != (other.on_earth, other.length_unit):
+            return False
+        if self.kind == other.kind and self.kind in ("lonlat", "plane"):
+            ratio = (other.km or 1.0) / (self.km or 1.0)
+            return all(
+                (np.abs(ours - theirs * ratio) <= 0.01 * np.diff(edges)).all()
+                for ours, theirs, edges in [
+                    (self.x, other.x, self.x_edges),
+                    (self.y, other.y, self.y_edges),
+                ]
+            )
+        rows, columns = (np.unique(np.linspace(0, n - 1, 64).astype(int)) for n in self.shape)
+        ours, theirs = (g.lonlat(*np.meshgrid(g.x[columns], g.y[rows])) for g in (self, other))
+        apart = np.hypot(*sphere.offset(*ours, *theirs))
+        return bool((apart <= 0.01 * np.sqrt(np.median(self.areas))).all())
+
+    def __str__(self) -> str:
+        text = f"{len(self.y)} × {len(self.x)} {self.kind} grid"
+        x, y, names = self.x[[0, -1]], self.y[[0, -1]], "x, y"
+        if self.on_earth:
+            (x, y), names = self.lonlat(x, y), "lon, lat"
+        return f"{text} from {names} ({x[0]:g}, {y[0]:g}) to ({x[1]:g}, {y[1]:g})"
+
+    def to_bytes(self) -> bytes:
+        buffer = io.BytesIO()
+        parts = {name: getattr(self, name) for name in self.__dataclass_fields__}
+        np.savez(buffer, **{name: part for name, part in parts.items() if part is not None})
+        return buffer.getvalue()
+
+    @classmethod
+    def from_bytes(cls, data: bytes) -> "Grid":
+        with np.load(io.BytesIO(data), allow_pickle=False) as parts:
+            return cls(**{name: part if part.ndim else part.item() for name, part in parts.items()})
+
+
+def _locate(
+    centres: np.ndarray, edges: np.ndarray, values: np.ndarray
+) -> tuple[np.ndarray, np.ndarray]:
+    """The index below each value on an axis padded by one cell, and the weight of the next."""
+    axis = np.concatenate([[2 * edges[0] - centres[0]], centres, [2 * edges[-1] - centres[-1]]])
+    position = np.interp(values, axis, np.arange(len(axis)))
+    index = np.minimum(np.nan_to_num(position).astype(np.int64), len(axis) - 2)
+    return index, (position - index)[..., None]

@@ -1,0 +1,1 @@
+"""Stored cells to outcomes: the common sample, the pairing rules and the assignment."""

@@ -1,0 +1,58 @@
+"""Object outcomes and overlaps, for a block of frame pairs."""
+
+from collections.abc import Iterator
+from typing import Any
+
+import numpy as np
+
+from evcat.events.objects import Objects, position_columns
+from evcat.fields.grid import Grid
+from evcat.matching.pairing import Pairing, Things, either, pair, pick
+from evcat.matching.rule import Rule
+from evcat.matching.sample import Sample
+from evcat.regions import measure as m
+from evcat.regions.overlap import Pairs, overlap
+
+Rows = tuple[str, np.ndarray, dict[str, Any]]  # A table, each row's frame, and its own columns.
+
+
+def pair_objects(grid: Grid, rule: Rule, fc: Sample, obs: Sample) -> tuple[Pairs, Pairing]:
+    def things(side: Sample) -> Things:
+        frame, measures = side.objects.frame, side.objects.measures.T
+        about = measures[[m.CLASS, m.AREA, m.X, m.Y]]
+        return Things(frame, frame * 0, frame * 0, *about, side.checkable, side.undecided)
+
+    shared = overlap(fc.objects.runs, obs.objects.runs, grid.areas, len(grid.x))
+    return shared, pair(grid, rule, things(fc), things(obs), shared)
+
+
+def object_rows(
+    grid: Grid,
+    sides: tuple[Objects, Objects],
+    keys: tuple[np.ndarray, np.ndarray],
+    shared: Pairs,
+    pairing: Pairing,
+) -> Iterator[Rows]:
+    (fc, obs), outcomes = sides, pairing.outcomes
+
+    def ids(a: np.ndarray, b: np.ndarray) -> dict[str, Any]:
+        return {
+            "fc_object_id": pick(fc.ids, a),
+            "obs_object_id": pick(obs.ids, b),
+            "fc_key": pick(keys[0], a),
+            "obs_key": pick(keys[1], b),
+        }
+
+    x, y = (either(outcomes, fc.measures[:, k], obs.measures[:, k]) for k in (m.X, m.Y))
+    columns = {**pairing.columns, **position_columns(grid, x, y), **ids(outcomes.fc, outcomes.obs)}
+    yield "_object_outcomes", either(outcomes, fc.frame, obs.frame), columns
+    overlaps = {"shared_area": shared.shared, "iou": pairing.overlap_iou}
+    yield "_overlaps", fc.frame[shared.a], {**overlaps, **ids(shared.a, shared.b)}
+
+
+def unverifiable_rows(grid: Grid, prefix: str, stored: Objects, lost: np.ndarray) -> Rows:
+    """The outcomes of stored objects of which nothing is compared."""
+    ids, measures = stored.ids[lost], stored.measures[lost]
+    columns = {"outcome": "unverifiable", f"{prefix}_object_id": ids, f"{prefix}_key": ids}
+    place = position_columns(grid, measures[:, m.X], measures[:, m.Y])
+    return "_object_outcomes", stored.frame[lost], {**columns, **place}

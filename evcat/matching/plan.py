@@ -1,0 +1,142 @@
+"""Check that two collections can be compared, and line their frames up."""
+
+from dataclasses import replace
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from evcat.errors import InputError
+from evcat.events.collection import Collection
+from evcat.events.timeline import Timeline, key_columns
+from evcat.events.window import Window
+from evcat.fields.calendars import convert_ticks
+from evcat.fields.frames import Frames
+from evcat.fields.grid import Grid
+from evcat.fields.units import same_units
+from evcat.matching.rule import Rule
+from evcat.store.parts import Where
+
+
+class Data(NamedTuple):
+    """What must agree between the sides. `threshold` is None where it needs no units."""
+
+    name: str
+    grid: Grid
+    frames: Frames
+    calendar: str | None
+    units: str | None
+    accumulation: str | None
+    threshold: Any
+
+
+def line_up(fc: Data, obs: Data) -> np.ndarray:
+    """For each forecast frame, the observed one at its time, or -1. Refuses sides that differ."""
+
+    def refuse(what: str, ours: object, theirs: object, cure: str) -> InputError:
+        return InputError(f"{what}: {fc.name} has {ours}, and {obs.name} has {theirs}. {cure}")
+
+    if not fc.grid.same_cells(obs.grid):
+        cure = "Put both on one grid, with verify --regrid or detect --grid-like FILE."
+        raise refuse("The grids differ", f"a {fc.grid}", f"a {obs.grid}", cure)
+    if fc.threshold is not None and fc.threshold == obs.threshold:
+        cure = "or give each side its own threshold (--obs-threshold, or a percentile such as p95)."
+        if not same_units(fc.units, obs.units):
+            raise refuse("The units differ", fc.units, obs.units, f"Convert with --units, {cure}")
+        if fc.accumulation and obs.accumulation and fc.accumulation != obs.accumulation:
+            periods = fc.accumulation, obs.accumulation
+            raise refuse("The accumulation periods differ", *periods, f"Use --resample, {cure}")
+    if fc.calendar and obs.calendar and (fc.calendar == "360_day") != (obs.calendar == "360_day"):
+        cure = "The dates of a 360_day calendar match no other's: convert one side first."
+        raise refuse("The calendars differ", fc.calendar, obs.calendar, cure)
+    if len(np.unique(obs.frames.tick)) < len(obs.frames):
+        raise InputError(
+            f"{obs.name} has several members or inits at one time, and observations must be one "
+            "series. Check the order of the arguments, or choose one with --sel."
+        )
+    partner = np.full(len(fc.frames), -1)
+    if (fc.calendar is None) == (obs.calendar is None):
+        ticks = convert_ticks(obs.frames.tick, obs.calendar or "", fc.calendar or "")
+        order = np.argsort(ticks)
+        nearest = order.take(np.searchsorted(ticks[order], fc.frames.tick), mode="clip")
+        partner = np.where(ticks[nearest] == fc.frames.tick, nearest, -1)
+    if (partner < 0).all():
+        ranges = fc.frames.show_range(fc.calendar), obs.frames.show_range(obs.calendar)
+        cure = "Check the files. If they stamp one period at different hours, use --time-shift."
+        raise refuse("There are no common times", *ranges, cure)
+    return partner
+
+
+class Plan:
+    """The frames of a match. `common` indexes the forecast frames that were observed."""
+
+    def __init__(self, fc: Collection, obs: Collection, rule: Rule, own_thresholds: bool) -> None:
+        def data(side: Collection) -> Data:
+            record = side.record
+            threshold = None if own_thresholds else record["threshold"]
+            about = record["calendar"], record["units"], record["accumulation"], threshold
+            return Data(repr(side.name), side.recipe.grid, side.frames, *about)
+
+        self.fc, self.obs, self.rule = fc, obs, rule
+        self.partner = line_up(data(fc), data(obs))
+        if fc.recipe.classes != obs.recipe.classes:
+            raise InputError(
+                f"The classes differ: {fc.name!r} has {fc.recipe.classes or 'none'}, and "
+                f"{obs.name!r} has {obs.recipe.classes or 'none'}. Detect both in the same way."
+            )
+        self.common = np.flatnonzero(self.partner >= 0)
+        self.same_calendar = fc.recipe.calendar == obs.recipe.calendar
+        self.gap, self.step = (
+            max(filter(None, (getattr(side.recipe, name) for side in (fc, obs))), default=None)
+            for name in ("max_gap_us", "step_us")
+        )
+        shared = {"grid": fc.recipe.grid, "max_gap_us": self.gap, "step_us": self.step}
+        self.recipes = replace(fc.recipe, **shared), replace(obs.recipe, **shared)  # type: ignore
+
+        observed = self.partner[self.common]
+        has_data = (fc.column("n_valid_cells")[self.common] > 0) & (
+            obs.column("n_valid_cells")[observed] > 0
+        )
+        frames, timelines = fc.frames[self.common], []
+        for side, index, recipe in zip(
+            (fc, obs), (self.common, observed), self.recipes, strict=True
+        ):
+            own = key_columns(side.frames[index], recipe.calendar)
+            own["source_uri"] = side.rows["source_uri"].take(index).combine_chunks()
+            recipe = replace(recipe, calendar=fc.recipe.calendar)
+            timelines.append(Timeline.of(frames, recipe, has_data, **own))
+        self.timelines = timelines[0], timelines[1]
+
+    def bridged(self, index: np.ndarray) -> np.ndarray:
+        """Whether unobserved forecast frames lie between two consecutive common ones."""
+        return np.append(self.timelines[0].follows, False)[np.searchsorted(self.common, index)]
+
+    def changed_since(self, fc_revision: int, obs_revision: int) -> Window:
+        """Where frames or events were added or changed, and the frames that link to them."""
+        frames, n = self.fc.frames, self.fc.n_series
+        if not self.same_calendar:
+            return Window.whole(n)
+        window = Window.empty(n).covering(*_changes(self.fc, fc_revision))
+        _, start, end = _changes(self.obs, obs_revision)
+        if len(start):
+            order = np.argsort(start)
+            reached = np.append(np.iinfo(np.int64).min, np.maximum.accumulate(end[order]))
+            hit = frames.tick <= reached[np.searchsorted(start[order], frames.tick, "right")]
+            window = window.covering(frames.series[hit], frames.tick[hit], frames.tick[hit])
+        reach = 1 + max(recipe.max_missed for recipe in self.recipes)
+        return window.with_neighbours(frames[self.common], reach)
+
+    @property
+    def margin(self) -> int:
+        """How far in time one event can bear on another that it does not overlap."""
+        longest = max(recipe.min_duration_us for recipe in self.recipes)
+        missed = max(recipe.max_missed for recipe in self.recipes)
+        return self.rule.time_tolerance_us + longest + (1 + missed) * (self.gap or 0)
+
+
+def _changes(side: Collection, revision: int) -> tuple[np.ndarray, ...]:
+    names = ["series", "start_tick", "end_tick"]
+    where = Where(["revision"], lambda revisions: revisions > revision)
+    events = side.snapshot.read("_events", side.owner, names, where)
+    new = side.frames[side.column("revision") > revision]
+    frames = new.series, new.tick, new.tick
+    return tuple(np.append(events[n].to_numpy(), f) for n, f in zip(names, frames, strict=True))

@@ -1,0 +1,132 @@
+"""The common sample: each side's objects, cut to the cells that have data on both."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from evcat.events.objects import SLACK, Objects, measure_objects
+from evcat.events.recipe import Recipe
+from evcat.matching.merge import nearby_groups
+from evcat.regions import measure as m
+from evcat.regions.overlap import intersect, run_areas
+from evcat.regions.runs import LABEL, START, connect, lengths, number_by_first, spread
+
+
+@dataclass(frozen=True)
+class Sample:
+    """One side of a block.
+
+    `objects` are the compared ones; their ids are those of the stored objects that they point to,
+    and `altered` marks those that differ from them. Compared object `whole[k]` takes cells from
+    stored object `part[k]`. `checked` is each stored object's area inside the common sample.
+    """
+
+    stored: Objects
+    checked: np.ndarray
+    objects: Objects
+    altered: np.ndarray
+    undecided: np.ndarray  # Too short so far, in an event that may be longer than was seen.
+    whole: np.ndarray
+    part: np.ndarray
+
+    @property
+    def checkable(self) -> np.ndarray:
+        """Whether at least half of what each compared object came from could be checked."""
+        areas = self.checked, self.stored.measures[:, m.AREA]
+        checked, total = (np.bincount(self.whole, a[self.part], len(self.objects)) for a in areas)
+        return checked >= 0.5 * SLACK * total
+
+    @property
+    def lost(self) -> np.ndarray:
+        """The stored objects of which nothing is compared."""
+        return np.bincount(self.part, minlength=len(self.stored)) == 0
+
+    def with_durations(self, keep: np.ndarray, short: np.ndarray) -> "Sample":
+        return replace(self, undecided=short).select(keep)
+
+    def select(self, keep: np.ndarray) -> "Sample":
+        links = keep[self.whole]
+        return replace(
+            self,
+            objects=self.objects.select(keep),
+            altered=self.altered[keep],
+            undecided=self.undecided[keep],
+            whole=(np.cumsum(keep) - 1)[self.whole[links]],
+            part=self.part[links],
+        )
+
+
+def common_cells(fc: Objects, obs: Objects) -> np.ndarray:
+    return fc.valid if np.array_equal(fc.valid, obs.valid) else intersect(fc.valid, obs.valid, 0)[0]
+
+
+def take_sample(
+    recipe: Recipe,
+    stored: Objects,
+    common: np.ndarray,
+    intensity: Callable[[], np.ndarray],
+    merge_within: float,
+) -> Sample:
+    """Cut, filter and merge. `intensity` is called only if an object has to be measured again."""
+    index, unset = np.arange(len(stored)), np.zeros(len(stored), bool)
+    sample = Sample(stored, stored.measures[:, m.AREA], stored, unset, unset, index, index)
+    if len(stored) and common is not stored.valid:
+        sample = _cut(recipe, sample, common, intensity)
+    if merge_within and len(sample.objects):
+        sample = _merge(recipe, sample, intensity, merge_within)
+    return sample
+
+
+def _cut(
+    recipe: Recipe, sample: Sample, common: np.ndarray, intensity: Callable[[], np.ndarray]
+) -> Sample:
+    grid, stored = recipe.grid, sample.stored
+    runs, _ = intersect(stored.runs, common, 0)
+    source = runs[:, LABEL].copy()
+    is_cut = np.bincount(source, lengths(runs), len(stored)) < stored.measures[:, m.N_CELLS]
+    if not is_cut.any():
+        return sample
+    checked = np.bincount(source, run_areas(runs, grid.areas, len(grid.x)), len(stored))
+    piece, _ = connect(runs, *grid.shape, recipe.connectivity == 8, grid.wraps)
+    runs[:, LABEL], first = number_by_first(np.where(is_cut[source], len(stored) + piece, source))
+    part = source[first]
+
+    within = np.searchsorted(stored.runs[:, START], runs[:, START], "right") - 1
+    offset = np.cumsum(lengths(stored.runs)) - stored.runs[:, 1]
+    values = intensity()[spread(offset[within] + runs[:, START], lengths(runs))]
+    objects = _measured_like(recipe, stored, part, runs, values)
+    whole, unset = np.arange(len(part)), np.zeros(len(part), bool)
+    cut = Sample(stored, checked, objects, is_cut[part], unset, whole, part)
+    return cut.select(objects.large_enough(recipe))
+
+
+def _merge(
+    recipe: Recipe, sample: Sample, intensity: Callable[[], np.ndarray], reach: float
+) -> Sample:
+    apart = sample.objects
+    group, n = nearby_groups(recipe.grid, apart, reach)
+    if n == len(apart):
+        return sample
+    runs = apart.runs.copy()
+    runs[:, LABEL] = group[runs[:, LABEL]]
+    first = np.unique(group, return_index=True)[1]
+    values = intensity() if apart.intensity is None else apart.intensity
+    whole, part = np.unique(np.stack([group[sample.whole], sample.part]), axis=1)
+    return replace(
+        sample,
+        objects=_measured_like(recipe, apart, first, runs, values),
+        altered=sample.altered[first] | (np.bincount(group) > 1),
+        undecided=np.zeros(n, bool),
+        whole=whole,
+        part=part,
+    )
+
+
+def _measured_like(
+    recipe: Recipe, source: Objects, origin: np.ndarray, runs: np.ndarray, values: np.ndarray
+) -> Objects:
+    """Measure new runs. Each object takes its id, class and own columns from its origin."""
+    objects = measure_objects(recipe, source.n_frames, runs, source.valid, values)
+    objects.measures[:, m.CLASS :] = source.measures[origin, m.CLASS :]
+    return replace(objects, ids=source.ids[origin])

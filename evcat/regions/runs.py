@@ -1,0 +1,203 @@
+"""Make runs from masks, and connect them into objects."""
+
+import numpy as np
+
+from evcat.runtime.jit import kernel, load_word
+
+START, STOP, LABEL = range(3)
+_ALL_SET = 0x0101010101010101
+
+
+def no_runs() -> np.ndarray:
+    return np.empty((0, 3), np.int64)
+
+
+def lengths(runs: np.ndarray) -> np.ndarray:
+    return runs[:, STOP] - runs[:, START]
+
+
+def spread(starts: np.ndarray, counts: np.ndarray) -> np.ndarray:
+    """Concatenate the ranges that begin at `starts`.
+
+    >>> spread(np.array([2, 7]), np.array([3, 1])).tolist()
+    [2, 3, 4, 7]
+    """
+    return np.repeat(starts - (np.cumsum(counts) - counts), counts) + np.arange(counts.sum())
+
+
+def cells_of(runs: np.ndarray) -> np.ndarray:
+    """The number of every cell in the runs."""
+    return spread(runs[:, START], lengths(runs))
+
+
+def find_runs(mask: np.ndarray) -> np.ndarray:
+    """The runs of true cells along the last axis, with label 0."""
+    flat = np.require(mask, bool, "CW").reshape(-1).view(np.uint8)
+    return _find_runs(flat, mask.shape[-1])
+
+
+def full_runs(n_rows: int, nx: int) -> np.ndarray:
+    """The runs of a mask that is true everywhere."""
+    start = np.arange(n_rows) * nx
+    return np.column_stack([start, start + nx, np.zeros_like(start)])
+
+
+@kernel
+def _find_runs(flat: np.ndarray, nx: int) -> np.ndarray:
+    runs = np.empty((flat.size // nx + flat.size // 64 + nx, 3), np.int64)
+    row, count = 0, 0
+    while True:
+        row, count = _scan_rows(flat, nx, row, runs, count)
+        if row >= flat.size:
+            return runs[:count]
+        grown = np.empty((2 * len(runs), 3), np.int64)
+        for i in range(count):
+            grown[i, START], grown[i, STOP], grown[i, LABEL] = runs[i, START], runs[i, STOP], 0
+        runs = grown
+
+
+@kernel
+def _scan_rows(
+    flat: np.ndarray, nx: int, row: int, runs: np.ndarray, count: int
+) -> tuple[int, int]:
+    """Fill `runs` from the cell `row` on, while a whole row is sure to fit."""
+    while row < flat.size and count + nx <= len(runs):
+        at, end = row, row + nx
+        while True:
+            while at + 8 <= end and load_word(flat, at) == np.uint64(0):
+                at += 8
+            while at < end and flat[at] == 0:
+                at += 1
+            if at == end:
+                break
+            runs[count, START] = at
+            while at + 8 <= end and load_word(flat, at) == np.uint64(_ALL_SET):
+                at += 8
+            while at < end and flat[at] != 0:
+                at += 1
+            runs[count, STOP], runs[count, LABEL] = at, 0
+            count += 1
+        row = end
+    return row, count
+
+
+def split_runs(runs: np.ndarray, marks: np.ndarray) -> np.ndarray:
+    """Cut runs where a mark, given for each of their cells, changes. It becomes the label."""
+    cells = cells_of(runs)
+    begins = np.zeros(len(cells), bool)
+    begins[np.cumsum(lengths(runs)) - lengths(runs)] = True
+    begins[1:] |= marks[1:] != marks[:-1]
+    first = np.flatnonzero(begins)
+    start = cells[first]
+    stop = start + np.diff(first, append=len(cells))
+    return np.column_stack([start, stop, marks[first].astype(np.int64)])
+
+
+@kernel
+def find_root(parent: np.ndarray, node: int) -> int:
+    while parent[node] != node:
+        parent[node] = parent[parent[node]]
+        node = parent[node]
+    return node
+
+
+@kernel
+def unite(parent: np.ndarray, a: int, b: int) -> None:
+    """Join two sets under the lower root."""
+    a, b = find_root(parent, a), find_root(parent, b)
+    parent[max(a, b)] = min(a, b)
+
+
+@kernel
+def number_sets(parent: np.ndarray) -> int:
+    """Replace each parent by its set's number, in order of lowest member. Returns the count."""
+    count = 0
+    for node in range(len(parent)):
+        if parent[node] == node:
+            parent[node] = count
+            count += 1
+        else:
+            parent[node] = parent[parent[node]]
+    return count
+
+
+def components(n: int, a: np.ndarray, b: np.ndarray) -> tuple[np.ndarray, int]:
+    """Number the groups of `n` nodes joined by edges a–b, in order of their lowest node."""
+    return _components(n, np.require(a, np.int64, "CW"), np.require(b, np.int64, "CW"))
+
+
+@kernel
+def _components(n: int, a: np.ndarray, b: np.ndarray) -> tuple[np.ndarray, int]:
+    parent = np.arange(n)
+    for edge in range(len(a)):
+        unite(parent, a[edge], b[edge])
+    return parent, number_sets(parent)
+
+
+@kernel
+def connect(
+    runs: np.ndarray, ny: int, nx: int, diagonal: bool, wraps: bool
+) -> tuple[np.ndarray, int]:
+    """Number the connected sets of runs with equal labels, in order of their first cell."""
+    parent = np.arange(len(runs))
+    reach = 1 if diagonal else 0
+    below = below_end = first = 0
+    below_row = -2
+    while first < len(runs):
+        row = runs[first, START] // nx
+        left, right = row * nx, (row + 1) * nx
+        end = first
+        while end < len(runs) and runs[end, START] < right:
+            end += 1
+        at_left, at_right = runs[first, START] == left, runs[end - 1, STOP] == right
+        if wraps and at_left and at_right:
+            _unite_alike(runs, parent, first, end - 1)
+        if row == below_row + 1 and row % ny != 0:
+            if wraps and diagonal:
+                if at_left and runs[below_end - 1, STOP] == left:
+                    _unite_alike(runs, parent, first, below_end - 1)
+                if at_right and runs[below, START] == left - nx:
+                    _unite_alike(runs, parent, end - 1, below)
+            for i in range(first, end):
+                while below < below_end and runs[below, STOP] + nx + reach <= runs[i, START]:
+                    below += 1
+                j = below
+                while j < below_end and runs[j, START] + nx < runs[i, STOP] + reach:
+                    _unite_alike(runs, parent, i, j)
+                    j += 1
+        below, below_end, below_row, first = first, end, row, end
+    return parent, number_sets(parent)
+
+
+@kernel
+def _unite_alike(runs: np.ndarray, parent: np.ndarray, a: int, b: int) -> None:
+    if runs[a, LABEL] == runs[b, LABEL]:
+        unite(parent, a, b)
+
+
+def number_by_first(keys: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Number keys in order of first appearance. Also returns where each first appears.
+
+    >>> [part.tolist() for part in number_by_first(np.array([9, 4, 9, 7]))]
+    [[0, 1, 0, 2], [0, 1, 3]]
+    """
+    _, first, inverse = np.unique(keys, return_index=True, return_inverse=True)
+    order = np.argsort(first)
+    rank = np.empty_like(order)
+    rank[order] = np.arange(len(order))
+    return rank[inverse], first[order]
+
+
+@kernel
+def order_by(keys: np.ndarray, n_keys: int) -> tuple[np.ndarray, np.ndarray]:
+    """A stable counting sort: the order, and where each key's entries begin in it."""
+    bounds = np.zeros(n_keys + 2, np.int64)
+    for key in keys:
+        bounds[key + 2] += 1
+    for key in range(n_keys):
+        bounds[key + 2] += bounds[key + 1]
+    order = np.empty(len(keys), np.int64)
+    for i in range(len(keys)):
+        order[bounds[keys[i] + 1]] = i
+        bounds[keys[i] + 1] += 1
+    return order, bounds[:-1]

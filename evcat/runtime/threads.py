@@ -1,0 +1,42 @@
+"""An ordered, bounded map over a thread pool."""
+
+import os
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import Future, ThreadPoolExecutor
+from typing import TypeVar
+
+from evcat.errors import InputError
+
+A = TypeVar("A")
+B = TypeVar("B")
+
+
+def thread_count() -> int:
+    """The value of EVCAT_THREADS, or the number of cores this process may use."""
+    if text := os.environ.get("EVCAT_THREADS"):
+        if not text.isdecimal() or int(text) < 1:
+            raise InputError(f"EVCAT_THREADS is {text!r}. Set it to a whole number from 1.")
+        return int(text)
+    if hasattr(os, "sched_getaffinity"):
+        return len(os.sched_getaffinity(0))
+    return os.cpu_count() or 1
+
+
+def thread_map(function: Callable[[A], B], items: Iterable[A]) -> Iterator[B]:
+    """Yield `function(item)` in order, with one item in flight per thread.
+
+    `items` is advanced on the calling thread, so it may read files.
+    """
+    threads = thread_count()
+    if threads == 1:
+        yield from map(function, items)
+        return
+    with ThreadPoolExecutor(threads) as pool:
+        running: deque[Future[B]] = deque()
+        for item in items:
+            running.append(pool.submit(function, item))
+            while running and (len(running) >= threads or running[0].done()):
+                yield running.popleft().result()
+        while running:
+            yield running.popleft().result()

@@ -1,0 +1,103 @@
+"""An in-memory DuckDB over the parts that one commit lists."""
+
+import glob
+import json
+import re
+import tempfile
+import uuid
+from pathlib import Path
+from typing import Any
+
+import duckdb
+
+from evcat.errors import InputError
+from evcat.store.result import Result, sql_errors
+from evcat.store.schemas import all_columns, sql_files, without_comments
+from evcat.store.state import EARTH, Folder, State
+
+_LISTS_EVERYTHING = {"show", "information_schema", "duckdb_views", "duckdb_functions"}
+
+
+def literal(value: Any) -> str:
+    """Text, a number, None or a list of them, as SQL."""
+    if isinstance(value, list | tuple):
+        return f"[{', '.join(map(literal, value))}]"
+    if isinstance(value, str):
+        return "'" + value.replace("'", "''") + "'"
+    return "NULL" if value is None else repr(value)
+
+
+def identifier(name: str) -> str:
+    return '"' + name.replace('"', '""') + '"'
+
+
+class Connection:
+    """Defines the tables, views and macros of `sql/` as queries name them."""
+
+    def __init__(self, folder: Folder, state: State | None = None) -> None:
+        self.folder, self.state = folder, state or folder.state()
+        spill = Path(tempfile.gettempdir()) / f"evcat-{uuid.uuid4().hex}"
+        self.db = duckdb.connect(
+            config={
+                "autoinstall_known_extensions": False,
+                "autoload_known_extensions": False,
+                "python_enable_replacements": False,
+                "temp_directory": str(spill),
+            }
+        )
+        self.db.execute("SET TimeZone = 'UTC'; SET enable_progress_bar = false")
+        self.db.execute("SET lock_configuration = true")
+        self._waiting = {**sql_files("views"), **sql_files("macros")}
+        self._waiting.update(dict.fromkeys([*sql_files("tables"), "_records"], ""))
+
+    def define(self, sql: str) -> None:
+        """Create whatever some SQL names, and all that this needs in turn."""
+        words = dict.fromkeys(re.findall(r"\w+", sql.lower()))
+        for name in list(self._waiting) if _LISTS_EVERYTHING & words.keys() else words:
+            if name in self._waiting:
+                text = self._waiting.pop(name)
+                self.define(without_comments(text))
+                with sql_errors():
+                    self.db.execute(text or f"CREATE VIEW {name} AS {self._stored(name)}")
+
+    def _stored(self, table: str) -> str:
+        if table == "_records":
+            rows = [[*owner, json.dumps(record)] for owner, record in self.state.records.items()]
+            return (
+                "SELECT r[1] AS kind, r[2] AS name, r[3]::JSON AS record "
+                f"FROM unnest({literal(rows)}::VARCHAR[][]) AS rows(r)"
+            )
+        parts = self.state.parts_of(table)
+        geometry = f"GEOMETRY('{EARTH}')" if self.state.crs == EARTH else "GEOMETRY"
+        columns = {
+            name: geometry if kind == "GEOMETRY" else kind
+            for name, kind in all_columns(table, parts).items()
+        }
+        if not parts:
+            nulls = ", ".join(f"NULL::{kind} AS {identifier(n)}" for n, kind in columns.items())
+            return f"SELECT {nulls} WHERE false"
+        schema = ", ".join(
+            f"{literal(n)}: {{name: {literal(n)}, type: {literal(kind)}, default_value: NULL}}"
+            for n, kind in columns.items()
+        )
+        paths = literal([glob.escape(str(self.folder.path / part.path)) for part in parts])
+        return f"FROM read_parquet({paths}, hive_partitioning = false, schema = MAP {{{schema}}})"
+
+    def query(self, sql: str) -> Result:
+        """Run SQL written by evcat."""
+        self.define(sql)
+        with sql_errors():
+            return Result(self.db.sql(sql), self.db)
+
+    def user_query(self, sql: str) -> Result:
+        """Run one query that only reads. This guards against mistakes, and is no sandbox."""
+        with sql_errors():
+            kinds = [statement.type for statement in self.db.extract_statements(sql)]
+        if kinds != [duckdb.StatementType.SELECT]:
+            raise InputError(
+                "Give one query that only reads (SELECT, FROM, WITH, DESCRIBE or SUMMARIZE; PIVOT "
+                "needs an IN list). Use export to write a file, and rm to remove rows."
+            )
+        self.define(sql)
+        with sql_errors():
+            return Result(self.db.table_function("query", [sql]), self.db)

@@ -1,0 +1,231 @@
+"""Write and read the Parquet files of a catalog."""
+
+import json
+import os
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.parquet as pq
+import xxhash
+
+from evcat.errors import InputError
+from evcat.store.schemas import declared_columns
+from evcat.store.state import EARTH, Owner, Part
+
+Columns = Mapping[str, Any]
+
+_BBOX = "STRUCT(xmin DOUBLE, ymin DOUBLE, xmax DOUBLE, ymax DOUBLE)"
+_ARROW_TYPES = {
+    "BIGINT": pa.int64(),
+    "BIGINT[]": pa.large_list(pa.int64()),
+    "BLOB": pa.large_binary(),
+    "BOOLEAN": pa.bool_(),
+    "DOUBLE": pa.float64(),
+    "DOUBLE[]": pa.large_list(pa.float64()),
+    "GEOMETRY": pa.large_binary(),
+    "INTEGER": pa.int32(),
+    "MAP(VARCHAR, VARCHAR)": pa.map_(pa.string(), pa.string()),
+    "TIMESTAMP": pa.timestamp("us"),
+    "VARCHAR": pa.string(),
+    _BBOX: pa.struct([(name, pa.float64()) for name in ("xmin", "ymin", "xmax", "ymax")]),
+}
+_SQL_TYPES = {arrow: name for name, arrow in reversed(_ARROW_TYPES.items())}
+_REPETITIVE = {"series", "tick", "time", "init_time", "lead_hours", "lead", "frame_id", "revision"}
+_ROW_GROUP_BYTES = 6 << 20
+_PART_BYTES = 256 << 20
+
+
+def to_table(table: str, columns: Columns) -> pa.Table:
+    """Columns in a stored table's declared types.
+
+    A scalar is repeated, NaN becomes NULL, and a column left out is all NULL. A column that the
+    table does not declare must be an array of a stored type, and keeps it.
+    """
+    arrays = (np.ndarray, pa.Array, pa.ChunkedArray, list)
+    n = next((len(value) for value in columns.values() if isinstance(value, arrays)), 1)
+    types = {name: _ARROW_TYPES[kind] for name, kind in declared_columns(table).items()}
+    result = {}
+    for name in {**types, **columns}:
+        value, kind = columns.get(name), types.get(name)
+        if value is None:
+            result[name] = pa.nulls(n, kind)
+        elif isinstance(value, pa.Array | pa.ChunkedArray):
+            result[name] = value if kind in (None, value.type) else value.cast(kind)
+        elif isinstance(value, np.ndarray) and value.dtype.kind == "f":
+            result[name] = pa.array(value, kind, mask=np.isnan(value))
+        elif isinstance(value, arrays):
+            result[name] = pa.array(value, kind)
+        else:
+            result[name] = pa.repeat(pa.scalar(value, kind), n)
+    return pa.table(result)
+
+
+def geo_metadata(columns: Sequence[str], crs: str | None, bbox: bool) -> dict[str, str]:
+    """GeoParquet 1.1 metadata. The CRS is left out for OGC:CRS84, which is the default."""
+    about: dict[str, Any] = {"encoding": "WKB", "geometry_types": []}
+    if crs != EARTH:
+        about["crs"] = None
+    described = {name: dict(about) for name in columns}
+    if bbox:
+        covering = {name: ["bbox", name] for name in ("xmin", "ymin", "xmax", "ymax")}
+        described[columns[0]]["covering"] = {"bbox": covering}
+    geo = {"version": "1.1.0", "primary_column": columns[0], "columns": described}
+    return {"geo": json.dumps(geo)}
+
+
+class PartWriter:
+    """Streams rows of one table and one owner into parts."""
+
+    def __init__(
+        self, root: Path, new_path: Callable[[str], str], table: str, owner: Owner, crs: str | None
+    ) -> None:
+        self._root, self._new_path = root, new_path
+        self._table, self._owner, self._crs = table, owner, crs
+        self._buffer: list[pa.Table] = []
+        self._buffered = self._rows = 0
+        self._file: pq.ParquetWriter | None = None
+        self._path = ""
+        self._parts: list[Part] = []
+
+    def write(self, columns: Columns | pa.Table) -> None:
+        """Add rows. The column named after the owner's kind is filled in."""
+        if isinstance(columns, pa.Table):
+            columns = dict(zip(columns.column_names, columns.columns, strict=True))
+        if self._owner.kind in declared_columns(self._table):
+            columns = {**columns, self._owner.kind: self._owner.name}
+        rows = to_table(self._table, columns)
+        if not len(rows):
+            return
+        if self._buffer and rows.schema != self._buffer[0].schema:
+            self._flush()
+        self._buffer.append(rows)
+        self._buffered += rows.get_total_buffer_size()
+        if self._buffered >= _ROW_GROUP_BYTES:
+            self._flush()
+
+    def _flush(self) -> None:
+        if not self._buffer:
+            return
+        rows = pa.concat_tables(self._buffer)
+        self._buffer, self._buffered = [], 0
+        if self._file and not rows.schema.equals(self._file.schema):
+            self._finish()
+        if self._file is None:
+            self._path, self._rows = self._new_path(self._table), 0
+            self._file = self._open(rows.schema)
+        self._file.write_table(rows)
+        self._rows += len(rows)
+        if (self._root / self._path).stat().st_size >= _PART_BYTES:
+            self._finish()
+
+    def _open(self, schema: pa.Schema) -> pq.ParquetWriter:
+        declared = declared_columns(self._table)
+        blobs = [column.name for column in schema if column.type == pa.large_binary()]
+        text = [column.name for column in schema if column.type == pa.string()]
+        shapes = [name for name, kind in declared.items() if kind == "GEOMETRY"]
+        file = pq.ParquetWriter(
+            self._root / self._path,
+            schema,
+            compression="snappy",
+            use_dictionary=[*text, *_REPETITIVE],
+            write_statistics=[name for name in schema.names if name not in blobs]
+            + [f"bbox.{name}" for name in ("xmin", "ymin", "xmax", "ymax")],
+            store_schema=False,
+        )
+        if shapes:
+            file.add_key_value_metadata(geo_metadata(shapes, self._crs, "bbox" in declared))
+        return file
+
+    def _finish(self) -> None:
+        assert self._file is not None
+        declared = declared_columns(self._table)
+        own = [(c.name, _SQL_TYPES[c.type]) for c in self._file.schema if c.name not in declared]
+        self._file.close()
+        self._file = None
+        path = self._root / self._path
+        with open(path, "rb+") as file:
+            os.fsync(file.fileno())
+        size, digest = path.stat().st_size, file_digest(path)
+        self._parts.append(
+            Part(self._path, self._table, self._owner, self._rows, size, digest, tuple(own))
+        )
+
+    def close(self) -> list[Part]:
+        """Finish writing. Returns the parts made since the last call."""
+        self._flush()
+        if self._file:
+            self._finish()
+        parts, self._parts = self._parts, []
+        return parts
+
+
+def file_digest(path: Path) -> str:
+    digest, buffer = xxhash.xxh3_128(), bytearray(1 << 18)
+    with open(path, "rb", buffering=0) as file:
+        while size := file.readinto(buffer):
+            digest.update(memoryview(buffer)[:size])
+    return digest.hexdigest()
+
+
+class Where(NamedTuple):
+    """A test on rows: `test` takes the named columns as arrays, and returns a mask."""
+
+    columns: Sequence[str]
+    test: Callable[..., np.ndarray]
+
+    def of(self, rows: pa.Table) -> np.ndarray:
+        return self.test(*(rows[name].to_numpy() for name in self.columns))
+
+
+class PartFile:
+    """Reads the row groups of one part, in the table's declared types."""
+
+    def __init__(self, root: Path, part: Part) -> None:
+        self.part, self._path = part, root / part.path
+        with self._checked():
+            self._file = pq.ParquetFile(self._path, pre_buffer=False)
+        self._held = self._file.schema_arrow.names
+        self.groups = range(self._file.num_row_groups)
+
+    def read(self, group: int, columns: Sequence[str] | None = None) -> pa.Table:
+        types = {**declared_columns(self.part.table), **dict(self.part.columns)}
+        wanted = list(types if columns is None else columns)
+        held = [name for name in wanted if name in self._held]
+        with self._checked():
+            rows = self._file.read_row_group(group, held, use_threads=False)
+        schema = pa.schema([(name, _ARROW_TYPES[types[name]]) for name in wanted])
+        arrays = [rows[c.name] if c.name in held else pa.nulls(len(rows), c.type) for c in schema]
+        return pa.table(arrays, schema=schema)
+
+    @contextmanager
+    def _checked(self) -> Iterator[None]:
+        try:
+            yield
+        except (OSError, pa.ArrowInvalid) as error:
+            raise InputError(
+                f"The catalog's file {self._path} is missing or damaged ({error}). Restore it from "
+                f"a copy, or remove the {self.part.owner.kind} {self.part.owner.name!r}."
+            ) from error
+
+
+def read_parts(
+    root: Path,
+    table: str,
+    parts: Sequence[Part],
+    columns: Sequence[str],
+    where: Where | None = None,
+) -> pa.Table:
+    """Some columns of the rows that pass a test, in no set order."""
+    found = [to_table(table, {next(iter(declared_columns(table))): []}).select(columns)]
+    for part in parts:
+        file = PartFile(root, part)
+        for group in file.groups:
+            if where is None:
+                found.append(file.read(group, columns))
+            elif (kept := where.of(file.read(group, where.columns))).any():
+                found.append(file.read(group, columns).filter(kept))
+    return pa.concat_tables(found).combine_chunks()

@@ -1,0 +1,77 @@
+"""The rows of a query, as Python values, Arrow or pandas."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any
+
+import duckdb
+
+from evcat.errors import InputError
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+
+@contextmanager
+def sql_errors() -> Iterator[None]:
+    try:
+        yield
+    except duckdb.Error as error:
+        raise InputError(str(error).strip()) from None
+
+
+@dataclass
+class Result:
+    """A query that has not run yet. `title` says what its rows are, for a person."""
+
+    relation: duckdb.DuckDBPyRelation
+    db: duckdb.DuckDBPyConnection  # Held, because the relation dies with it.
+    title: str = ""
+
+    @classmethod
+    def of_frame(cls, frame: "pd.DataFrame") -> "Result":
+        db = duckdb.connect(config={"autoinstall_known_extensions": False})
+        return cls(db.from_df(frame), db)
+
+    @property
+    def columns(self) -> list[str]:
+        return self.relation.columns
+
+    def columns_of(self, kind: str) -> list[str]:
+        """The columns whose DuckDB type starts with `kind`."""
+        types = zip(self.columns, self.relation.types, strict=True)
+        return [name for name, held in types if str(held).startswith(kind)]
+
+    def cast(self, casts: dict[str, str]) -> duckdb.DuckDBPyRelation:
+        """The relation, with each type that is a key put through a SQL template."""
+        terms = []
+        for number, kind in enumerate(map(str, self.relation.types), 1):
+            template = next((t for key, t in casts.items() if kind.startswith(key)), "{}")
+            name = self.columns[number - 1].replace('"', '""')
+            terms.append(f'{template.format(f"#{number}")} AS "{name}"')
+        return self.relation.project(", ".join(terms))
+
+    def rows(self, limit: int | None = None) -> Iterator[tuple[Any, ...]]:
+        """Rows of plain Python values, with shapes as WKT and times in UTC."""
+        with sql_errors():
+            casts = {"GEOMETRY": "{}::VARCHAR", "TIMESTAMP WITH": "{}::TIMESTAMP"}
+            relation = self.cast(casts)
+            yield from (relation if limit is None else relation.limit(limit)).iter_rows()
+
+    def to_pandas(self) -> "pd.DataFrame":
+        """A DataFrame, or a GeoDataFrame where there are shapes."""
+        with sql_errors():
+            frame = self.cast({"GEOMETRY": "st_aswkb({})"}).df()
+        shapes = self.columns_of("GEOMETRY")
+        if not shapes:
+            return frame
+        import geopandas
+
+        on_earth = self.columns_of("GEOMETRY('OGC:CRS84')")
+        for name in shapes:
+            wkb = [bytes(b) if isinstance(b, bytes | bytearray) else None for b in frame[name]]
+            crs = "OGC:CRS84" if name in on_earth else None
+            frame[name] = geopandas.GeoSeries.from_wkb(wkb, crs=crs)
+        active = next((n for n in ("geometry", "obs_geometry") if n in shapes), shapes[0])
+        return geopandas.GeoDataFrame(frame, geometry=active)

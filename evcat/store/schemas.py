@@ -1,0 +1,48 @@
+"""The SQL files that ship with evcat, and the stored tables that they declare."""
+
+import re
+from collections.abc import Iterable
+from functools import cache
+from pathlib import Path
+
+from evcat.errors import InputError
+from evcat.store.state import Part
+
+SQL = Path(__file__).parent.parent / "sql"
+
+
+@cache
+def sql_files(folder: str) -> dict[str, str]:
+    """The text of each file in a folder of `sql/`, by name."""
+    paths = sorted((SQL / folder).glob("*.sql"))
+    return {path.stem: path.read_text(encoding="utf-8") for path in paths}
+
+
+def without_comments(sql: str) -> str:
+    return re.sub(r"--.*", "", sql)
+
+
+@cache
+def declared_columns(table: str) -> dict[str, str]:
+    """Names and DuckDB types from `sql/tables/`: one column, or `LIKE other`, to a line."""
+    columns: dict[str, str] = {}
+    for name, kind in re.findall(
+        r"^ +(\w+) (.+?),? *$", without_comments(sql_files("tables")[table]), re.MULTILINE
+    ):
+        columns.update(declared_columns(kind) if name == "LIKE" else {name: kind})
+    return columns
+
+
+def all_columns(table: str, parts: Iterable[Part]) -> dict[str, str]:
+    """The declared columns, then those that only some parts hold."""
+    columns = dict(declared_columns(table))
+    spelled = {name.lower(): name for name in columns}
+    for part in parts:
+        for name, kind in part.columns:
+            held = spelled.setdefault(name.lower(), name)
+            if (held, columns.setdefault(held, kind)) != (name, kind):
+                raise InputError(
+                    f"The catalog holds a column {held} of type {columns[held]}, so it cannot "
+                    f"take {name} of type {kind}. Give the column another name."
+                )
+    return columns

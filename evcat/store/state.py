@@ -1,0 +1,153 @@
+"""A catalog folder, and the state that each commit records."""
+
+import json
+import os
+import uuid
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from evcat.errors import InputError
+
+FORMAT = 1
+EARTH = "OGC:CRS84"
+NO_CRS = "none"
+_BEING_CREATED = ".catalog-"
+
+Record = dict[str, Any]
+
+
+class Owner(NamedTuple):
+    """What rows belong to: a `collection`, `comparison` or `report`, or the catalog itself."""
+
+    kind: str
+    name: str
+
+
+CATALOG = Owner("catalog", "")
+
+
+class Part(NamedTuple):
+    """An immutable Parquet file holding rows of one table and one owner."""
+
+    path: str
+    table: str
+    owner: Owner
+    rows: int
+    size: int
+    digest: str
+    columns: tuple[tuple[str, str], ...]  # Names and types beyond the table's declared ones.
+
+
+@dataclass
+class State:
+    """Everything that one commit lists."""
+
+    commit_id: int = 0
+    created_at: float = 0.0
+    crs: str | None = None
+    next_part: int = 1
+    records: dict[Owner, Record] = field(default_factory=dict)
+    parts: list[Part] = field(default_factory=list)
+    retired: list[str] = field(default_factory=list)  # Files that this commit stopped listing.
+    swept: int = 0  # The last commit whose retired files are deleted.
+
+    def named(self, kind: str) -> dict[str, Record]:
+        return {o.name: record for o, record in sorted(self.records.items()) if o.kind == kind}
+
+    def parts_of(self, table: str, owner: Owner | None = None) -> list[Part]:
+        return [p for p in self.parts if p.table == table and owner in (None, p.owner)]
+
+    def check_crs(self, on_earth: bool) -> str:
+        """The CRS of new shapes. A catalog has only one."""
+        crs = EARTH if on_earth else NO_CRS
+        if self.crs not in (None, crs):
+            held, new = ("pixel or plane", "longitude and latitude")[:: 1 if on_earth else -1]
+            raise InputError(
+                f"The catalog holds shapes in {held} coordinates, and these are in {new} "
+                "coordinates. Put them in another catalog."
+            )
+        return crs
+
+    def missing(self, owner: Owner) -> InputError:
+        held = ", ".join(self.named(owner.kind)) or "none"
+        return InputError(f"The catalog has no {owner.kind} {owner.name!r}. It has: {held}.")
+
+    def to_json(self) -> str:
+        records = [{**owner._asdict(), "record": r} for owner, r in self.records.items()]
+        parts = [part._asdict() for part in self.parts]
+        return json.dumps({**vars(self), "records": records, "parts": parts}, allow_nan=False)
+
+    @classmethod
+    def from_json(cls, text: str) -> "State":
+        state = json.loads(text)
+        records = {Owner(r["kind"], r["name"]): r["record"] for r in state["records"]}
+        parts = [
+            Part(**{**p, "owner": Owner(*p["owner"]), "columns": tuple(map(tuple, p["columns"]))})
+            for p in state["parts"]
+        ]
+        return cls(**{**state, "records": records, "parts": parts})
+
+
+def write_durably(path: Path, text: str) -> None:
+    with open(path, "w", encoding="utf-8") as file:
+        file.write(text)
+        file.flush()
+        os.fsync(file.fileno())
+
+
+class Folder:
+    """The folder of a catalog. It is created by the first write."""
+
+    def __init__(self, path: str | os.PathLike[str]) -> None:
+        self.path = Path(path).expanduser().absolute()
+        self.exists()
+
+    def exists(self) -> bool:
+        """Whether the catalog was created. Refuses anything else that is in its place."""
+        if not self.path.exists():
+            return False
+        if self.path.is_dir() and all(n.startswith(_BEING_CREATED) for n in os.listdir(self.path)):
+            return False
+        try:
+            version = json.loads((self.path / "catalog.json").read_bytes())["format"]
+            newer = version > FORMAT
+        except (OSError, ValueError, KeyError, TypeError):
+            raise InputError(
+                f"{self.path} is not an evcat catalog: it has no readable catalog.json. "
+                "Give a catalog, or a new or empty folder."
+            ) from None
+        if newer:
+            raise InputError(
+                f"{self.path} has catalog format {version}, newer than the format {FORMAT} that "
+                "this evcat reads. Upgrade evcat."
+            )
+        return True
+
+    def create(self) -> None:
+        if not self.exists():
+            self.path.mkdir(parents=True, exist_ok=True)
+            prepared = self.path / f"{_BEING_CREATED}{uuid.uuid4().hex}"
+            write_durably(prepared, json.dumps({"format": FORMAT}))
+            prepared.replace(self.path / "catalog.json")
+        for name in ("log", "parts"):
+            (self.path / name).mkdir(exist_ok=True)
+
+    def log_entry(self, commit_id: int) -> Path:
+        return self.path / "log" / f"{commit_id:08d}"
+
+    def state(self, commit_id: int | None = None) -> State:
+        """The state at one commit, by default the newest."""
+        if commit_id is None:
+            log = self.path / "log"
+            names = os.listdir(log) if self.exists() and log.is_dir() else []
+            commit_id = max((int(name) for name in names if name.isdecimal()), default=0)
+        if not commit_id:
+            return State()
+        path = self.log_entry(commit_id) / "commit.json"
+        try:
+            return State.from_json(path.read_text(encoding="utf-8"))
+        except (OSError, ValueError, KeyError, TypeError) as error:
+            raise InputError(
+                f"{path} is damaged ({error}). Restore it from a copy of the catalog."
+            ) from error

@@ -1,0 +1,31 @@
+-- The contingency table of each comparison, sliced by keys, as `evcat table` prints it.
+-- per is 'event', 'object' or 'cell'. Only cells have correct negatives and the rates that use them.
+CREATE MACRO contingency(keys := [], per := 'event') AS TABLE
+WITH counts AS (
+    FROM query(
+        CASE per
+            WHEN 'event' THEN 'FROM _event_counts'
+            WHEN 'object' THEN 'FROM _object_counts'
+            WHEN 'cell' THEN 'FROM _cell_totals'
+            ELSE error('per must be event, object or cell')
+        END || '(' || to_json(keys::VARCHAR[]).replace('''', '''''').replace('"', '''') || ')'
+    )
+),
+rates AS (
+    SELECT
+        *,
+        pod(hits, misses) AS pod,
+        far(hits, false_alarms) AS far,
+        csi(hits, misses, false_alarms) AS csi,
+        frequency_bias(hits, misses, false_alarms) AS frequency_bias,
+        f1(hits, misses, false_alarms) AS f1,
+        pofd(false_alarms, correct_negatives) AS pofd,
+        ets(hits, misses, false_alarms, correct_negatives) AS ets,
+        hss(hits, misses, false_alarms, correct_negatives) AS hss,
+        pss(hits, misses, false_alarms, correct_negatives) AS pss,
+        sedi(hits, misses, false_alarms, correct_negatives) AS sedi
+    FROM counts
+)
+SELECT COLUMNS(lambda c: per = 'cell' OR c NOT IN ('pofd', 'ets', 'hss', 'pss', 'sedi'))
+FROM rates
+ORDER BY _sort_key(COLUMNS(['comparison'] || keys));

@@ -1,0 +1,29 @@
+-- One row per event outcome, with all that counting needs.
+-- A key is a stored event's id, or that of a row in _compared_events.
+CREATE TABLE _event_outcomes (
+    comparison VARCHAR,
+    outcome VARCHAR,
+    iou DOUBLE,
+    distance DOUBLE,
+    time TIMESTAMP, -- the stored observed event's start, else the forecast one's
+    season VARCHAR,
+    init_time TIMESTAMP,
+    onset_lead_hours DOUBLE,
+    series_lead_hours DOUBLE, -- with series_lead: set where a series is one lead's frames
+    series_lead DOUBLE,
+    member VARCHAR,
+    x DOUBLE, -- x, y, lon and lat place the outcome: the same stored event's centre
+    y DOUBLE,
+    lon DOUBLE,
+    lat DOUBLE,
+    displacement_east DOUBLE,
+    displacement_north DOUBLE,
+    onset_error_hours DOUBLE,
+    fc_event_id BIGINT,
+    obs_event_id BIGINT,
+    fc_key BIGINT,
+    obs_key BIGINT,
+    series BIGINT,
+    start_tick BIGINT, -- with end_tick: the span of every event that this outcome depends on
+    end_tick BIGINT
+);

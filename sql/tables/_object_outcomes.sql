@@ -1,0 +1,26 @@
+-- One row per object outcome, with all that counting needs.
+-- A key is a stored object's id, or that of a row in _compared_objects.
+CREATE TABLE _object_outcomes (
+    comparison VARCHAR,
+    outcome VARCHAR,
+    iou DOUBLE,
+    distance DOUBLE,
+    time TIMESTAMP,
+    season VARCHAR,
+    init_time TIMESTAMP,
+    lead_hours DOUBLE,
+    lead DOUBLE,
+    member VARCHAR,
+    x DOUBLE, -- x, y, lon and lat place the outcome: the observed centre, else the forecast one
+    y DOUBLE,
+    lon DOUBLE,
+    lat DOUBLE,
+    displacement_east DOUBLE,
+    displacement_north DOUBLE,
+    fc_object_id BIGINT,
+    obs_object_id BIGINT,
+    fc_key BIGINT,
+    obs_key BIGINT,
+    series BIGINT,
+    tick BIGINT
+);

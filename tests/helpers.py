@@ -1,0 +1,60 @@
+"""Small fields to test with, and rows in a form that can be compared."""
+
+import tempfile
+from contextlib import contextmanager
+
+import numpy as np
+import pandas as pd
+import shapely
+import xarray as xr
+
+import evcat
+
+COUNTS = ["hits", "misses", "false_alarms", "unverifiable"]
+
+
+def field(values, hours=None, lon=None, lat=None, start="2020-01-01", **attrs):
+    """A (time, y, x) field, 6-hourly by default. It is in pixels unless `lon` is given."""
+    values = np.asarray(values, getattr(values, "dtype", np.float32))
+    values = values[None] if values.ndim == 2 else values
+    hours = 6 * np.arange(len(values)) if hours is None else np.asarray(hours)
+    coords = {"time": np.datetime64(start, "s") + hours * np.timedelta64(1, "h")}
+    if lon is None:
+        return xr.DataArray(values, coords, ["time", "y", "x"], "v", attrs)
+    lat = np.arange(values.shape[1]) - (values.shape[1] - 1) / 2 if lat is None else lat
+    coords.update(lat=np.asarray(lat), lon=np.asarray(lon))
+    return xr.DataArray(values, coords, list(coords), "v", attrs)
+
+
+def drawn(*frames, **options):
+    """A field from pictures: rows apart by spaces, a digit per cell, `.` for 0, `?` for NaN."""
+    value = {".": 0, "?": np.nan, **{str(digit): digit for digit in range(10)}}
+    cells = [[[value[c] for c in row] for row in frame.split()] for frame in frames]
+    return field(cells, **options)
+
+
+@contextmanager
+def scratch_catalog():
+    with tempfile.TemporaryDirectory() as folder:
+        yield evcat.Catalog(folder)
+
+
+def rows(catalog, view):
+    """A view's rows without ids or provenance, in a fixed order, with shapes as text."""
+    frame = pd.DataFrame(catalog.sql(f"FROM {view}"))
+    frame = frame[[c for c in frame if not c.endswith(("_id", "source_uri"))]]
+    for column in frame:
+        if column.endswith("geometry"):
+            frame[column] = shapely.to_wkt(shapely.normalize(np.array(frame[column])), 6)
+    order = frame.map(lambda v: f"{v + 0.0:.5f}" if isinstance(v, float) else str(v))
+    return frame.loc[order.sort_values(list(frame)).index].reset_index(drop=True)
+
+
+def assert_same_rows(a, b, views):
+    for view in views:
+        pd.testing.assert_frame_equal(rows(a, view), rows(b, view), obj=view, atol=1e-4, rtol=1e-7)
+
+
+def counts(table):
+    """The hits, misses, false alarms and unverifiable outcomes of a whole table."""
+    return tuple(int(table[column].sum()) for column in COUNTS)
