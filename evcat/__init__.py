@@ -11,9 +11,12 @@ from evcat._version import __version__ as __version__
 # Imported on first use, so that `evcat --help` does not wait for xarray and numba.
 _EXPORTS = {
     "Catalog": "evcat.catalog",
+    "EvaluationReport": "evcat.evaluation.report",
     "EvcatWarning": "evcat.errors",
     "InputError": "evcat.errors",
     "demo": "evcat.catalog.demo",
+    "evaluate": "evcat.catalog.evaluate",
+    "scorer": "evcat.evaluation.registry",
     "verify": "evcat.catalog.verify",
 }
 _MODULES = ("plot", "scores")

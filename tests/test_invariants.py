@@ -81,7 +81,9 @@ def test_appends_in_any_order_give_the_rows_of_one_run(pair, options, matching, 
         late = []
         for name, side in zip(["fc", "obs"], pair, strict=True):
             index = data.draw(st.sets(st.integers(1, len(side) - 1), max_size=2), label=name)
-            daily.detect(side.drop_isel(time=sorted(index)), name=name, **options)
+            daily.detect(
+                side[[k for k in range(len(side)) if k not in index]], name=name, **options
+            )
             late += [(name, side[[k]]) for k in index]
         daily.match("fc", "obs", **matching)
         for name, frame in data.draw(st.permutations(late)):

@@ -166,7 +166,8 @@ class Job:
                 values = f"ranges from {min(found.extremes):g} to {max(found.extremes):g}"
                 values += f" {field.units}" if field.units else ""
             warn(
-                f"Nothing was found for {name!r}, where {field.var} {values}. Check the threshold and size filters."
+                f"Nothing was found for {name!r}, where {field.var} {values}. "
+                "Check the threshold and size filters."
             )
         elif n >= 10 and 2 * found.n_specks > n and field.grid.size >= 100:
             warn(

@@ -109,8 +109,8 @@ def _data(name: str, request: Request, own_thresholds: bool) -> Data:
 def _origin(files: Sources, request: Request, role: str) -> tuple[str, str]:
     """A short name for an input, and what tells it from other inputs of that name."""
     many = list(files) if isinstance(files, list | tuple) else [files]
-    if all(isinstance(file, str | os.PathLike) for file in many):
-        paths = [os.path.abspath(file) for file in many]
+    paths = [os.path.abspath(file) for file in many if isinstance(file, str | os.PathLike)]
+    if len(paths) == len(many):
         shared = "".join(a[0] for a in takewhile(lambda a: len(set(a)) == 1, zip(*paths)))  # noqa: B905
         parts = [os.path.splitext(part)[0] for part in shared.split(os.sep)]
         stems = (re.sub(r"[\W_]*([*?\[].*)?$", "", part) for part in reversed(parts))

@@ -126,7 +126,7 @@ def _print_table(result: "Result", title: str) -> None:
         return 1 + _SPARE.index(column[0]) if column[0] in _SPARE else len(_SPARE) + 1
 
     hidden = []
-    for column in sorted(columns[::-1], key=dispensable):
+    for column in sorted(columns, key=lambda c: (dispensable(c), -columns.index(c))):
         if len(columns) > 1 and sum(len(cells[0]) + 2 for _, cells in columns) - 2 > _WIDTH:
             columns.remove(column)
             hidden += [column[0]] if dispensable(column) else []
@@ -136,8 +136,8 @@ def _print_table(result: "Result", title: str) -> None:
         )
     if title:
         print(_shortened(title, _WIDTH))
-    for cells in zip(*(cells for _, cells in columns), strict=True):
-        print("  ".join(cells).rstrip())
+    for line in zip(*(cells for _, cells in columns), strict=True):
+        print("  ".join(line).rstrip())
     if notes:
         sys.stdout.flush()
         print(*notes, "--format csv prints everything.", file=sys.stderr)

@@ -86,7 +86,7 @@ def convert_ticks(ticks: np.ndarray, calendar: str, target: str) -> np.ndarray:
 
     def convert(date: Any) -> int:
         try:
-            same = cftime.datetime(*date.timetuple()[:6], date.microsecond, calendar=name)
+            same = cftime.datetime(*date.timetuple()[:6], date.microsecond, calendar=name)  # type: ignore
         except ValueError:
             return NO_TICK
         return int(cftime.date2num(same, _UNITS, name))

@@ -19,8 +19,8 @@ Rows = tuple[str, np.ndarray, dict[str, Any]]  # A table, each row's frame, and 
 def pair_objects(grid: Grid, rule: Rule, fc: Sample, obs: Sample) -> tuple[Pairs, Pairing]:
     def things(side: Sample) -> Things:
         frame, measures = side.objects.frame, side.objects.measures.T
-        about = measures[[m.CLASS, m.AREA, m.X, m.Y]]
-        return Things(frame, frame * 0, frame * 0, *about, side.checkable, side.undecided)
+        kind, area, x, y = measures[[m.CLASS, m.AREA, m.X, m.Y]]
+        return Things(frame, frame * 0, frame * 0, kind, area, x, y, side.checkable, side.undecided)
 
     shared = overlap(fc.objects.runs, obs.objects.runs, grid.areas, len(grid.x))
     return shared, pair(grid, rule, things(fc), things(obs), shared)

@@ -74,7 +74,7 @@ class Batch:
                 grid, compared, (keys[0], keys[1]), pairs, pairing
             ):
                 yield _dated(table, columns, block[frame], own)
-            counts = cell_counts(grid, *samples, common)
+            counts = cell_counts(grid, samples[0], samples[1], common)
             counts["obs_frame_id"] = plan.obs.column("frame_id")[self.indices[1][block]]
             yield _dated("_cell_counts", columns, block, counts)
             self.advance(len(block))

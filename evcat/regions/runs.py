@@ -32,7 +32,7 @@ def cells_of(runs: np.ndarray) -> np.ndarray:
 
 def find_runs(mask: np.ndarray) -> np.ndarray:
     """The runs of true cells along the last axis, with label 0."""
-    flat = np.require(mask, bool, "CW").reshape(-1).view(np.uint8)
+    flat = np.require(mask, bool, ["C", "W"]).reshape(-1).view(np.uint8)
     return _find_runs(flat, mask.shape[-1])
 
 
@@ -123,7 +123,7 @@ def number_sets(parent: np.ndarray) -> int:
 
 def components(n: int, a: np.ndarray, b: np.ndarray) -> tuple[np.ndarray, int]:
     """Number the groups of `n` nodes joined by edges a–b, in order of their lowest node."""
-    return _components(n, np.require(a, np.int64, "CW"), np.require(b, np.int64, "CW"))
+    return _components(n, np.require(a, np.int64, ["C", "W"]), np.require(b, np.int64, ["C", "W"]))
 
 
 @kernel

@@ -1,0 +1,5 @@
+from evcat.catalog.base import Base
+
+
+class Reports(Base):
+    pass
