@@ -10,6 +10,7 @@ import numpy as np
 
 from evcat.catalog.base import check_config, take_options
 from evcat.detection.base import Detector
+from evcat.detection.companions import open_together
 from evcat.detection.registry import make_detector
 from evcat.errors import InputError, check_choice
 from evcat.events.collection import Collection
@@ -17,7 +18,7 @@ from evcat.events.links import RULES
 from evcat.events.recipe import Recipe
 from evcat.fields.calendars import parse_duration, show_duration
 from evcat.fields.field import Field, open_field
-from evcat.fields.sources import Sources
+from evcat.fields.sources import Sources, expand, open_source
 from evcat.fields.units import same_units
 from evcat.store.draft import Snapshot
 from evcat.store.state import Owner, Record
@@ -72,19 +73,17 @@ class Request:
 
 
 def _shared_rules(
-    default_link: str,
     *,
     connectivity: int = 8,
     min_cells: int = 1,
     min_area: float = 0.0,
-    link: str | None = None,
+    link: str = "overlap",
     max_gap: Any = None,
     min_duration: Any = None,
     max_speed: float | None = None,
     max_missed: int = 0,
 ) -> dict[str, Any]:
     """The options that every detector shares, as fields of a Recipe."""
-    link = link or default_link
     check_choice("--connectivity", connectivity, [4, 8])
     check_choice("--link", link, RULES)
     gap = None if max_gap is None else parse_duration(max_gap, "--max-gap")
@@ -120,8 +119,15 @@ def make_request(files: Sources, options: dict[str, Any]) -> Request:
     options = {name: value for name, value in options.items() if value is not None}
     reading, shared = take_options(options, open_field), take_options(options, _shared_rules)
     detector = make_detector(**options)
-    rules = _shared_rules(detector.link, **shared)
-    field = open_field(files, **reading)
+    sources, var, others = expand(files), reading.pop("var", None), {}
+    if type(detector).variables is not Detector.variables:
+        var, others = detector.variables(open_source(sources[0]).dataset, var)
+    field, detector.companions = open_together(sources, var, others, reading)
+    detector.bind(field, {role: other.field for role, other in detector.companions.items()})
+    defaults = dict(detector.defaults)
+    if shared.get("link", "nearest") != "nearest":
+        defaults = {k: v for k, v in defaults.items() if k not in ("max_speed", "max_missed")}
+    rules = _shared_rules(**{**defaults, **shared})
     recipe = Recipe(
         field.grid,
         field.calendar,
@@ -137,7 +143,7 @@ def make_request(files: Sources, options: dict[str, Any]) -> Request:
         for name, value in rules.items()
         if value or (name == "max_gap_us" and value is not None)
     }
-    config = {"detector": detector.name, "var": field.var, **detector.config(), **shown}
+    config = {"detector": detector.name, "var": field.var, **others, **detector.config(), **shown}
     return Request(field, detector, recipe, json.loads(json.dumps({**config, **field.config})))
 
 

@@ -5,7 +5,9 @@ from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
+import xarray as xr
 
+from evcat.detection.companions import Companion
 from evcat.fields.field import Field
 from evcat.fields.frames import Frames
 from evcat.fields.grid import Grid
@@ -13,11 +15,15 @@ from evcat.fields.grid import Grid
 
 @dataclass(frozen=True)
 class Block:
-    """Frames of a field: read-only `values` shaped (frame, y, x), NaN where there is no data."""
+    """Frames of a field: read-only `values` shaped (frame, y, x), NaN where there is no data.
+
+    `companions` has the same frames of the detector's further variables, by role.
+    """
 
     values: np.ndarray
     frames: Frames
     grid: Grid
+    companions: Mapping[str, np.ndarray] = field(default_factory=dict)
 
 
 @dataclass(frozen=True)
@@ -46,14 +52,28 @@ class Detector:
     """Takes a block of frames, and says which cells belong to objects.
 
     The constructor takes the user's options. `columns` maps each own column to how an event sums
-    it up and its type, such as `["max", "DOUBLE"]`.
+    it up and its type, such as `["max", "DOUBLE"]`. `defaults` are its own defaults for the options
+    that all detectors share, such as `{"link": "nearest", "max_speed": 100}`.
+
+    The methods are called in the order below, and the attributes are read after `bind`.
     """
 
     name: str
     below = False  # Whether the peak is the minimum.
-    link = "overlap"  # The default of --link.
+    defaults: Mapping[str, Any] = {}
     classes: tuple[str, ...] = ()
     columns: Mapping[str, list[str]] = {}
+    companions: Mapping[str, Companion] = {}
+
+    def variables(self, dataset: xr.Dataset, var: str | None) -> tuple[str | None, dict[str, str]]:
+        """The main variable, and further ones by role. `var` is the one that the user named.
+
+        `dataset` is the first source, not yet read. None stands for its only gridded variable.
+        """
+        return var, {}
+
+    def bind(self, field: Field, companions: Mapping[str, Field]) -> None:
+        """See the opened variables, to check their units or to set `classes` and `columns`."""
 
     def config(self) -> dict[str, Any]:
         """The options, as JSON values that are equal when the results would be."""

@@ -31,11 +31,17 @@ class Scanned:
     extremes: tuple[float, float]
 
 
-def _digest(frame: np.ndarray, has_gaps: bool) -> str:
-    if has_gaps:  # NaN has many bit patterns.
-        frame = frame.copy()
-        np.copyto(frame, np.nan, where=np.isnan(frame))
-    return xxhash.xxh3_128_hexdigest(frame.data)
+def _digests(arrays: list[np.ndarray]) -> tuple[np.ndarray, bool]:
+    """One digest per frame over all the arrays, and whether the first has any NaN."""
+    hashes, gaps = [xxhash.xxh3_128() for _ in arrays[0]], []
+    for values in arrays:
+        gaps.append(np.isnan(values.min(axis=(1, 2))))
+        for digest, frame, has_gaps in zip(hashes, values, gaps[-1], strict=True):
+            if has_gaps:  # NaN has many bit patterns.
+                frame = frame.copy()
+                np.copyto(frame, np.nan, where=np.isnan(frame))
+            digest.update(frame.data)
+    return np.array([digest.hexdigest() for digest in hashes], object), bool(gaps[0].any())
 
 
 def scan(
@@ -52,18 +58,20 @@ def scan(
     grid, keys = recipe.grid, key_columns(field.frames, field.calendar)
     recipe.canvas, grid.areas  # noqa: B018  Made here, not by several threads at once.
 
-    def work(item: tuple[np.ndarray, np.ndarray]) -> tuple[int, Scanned | None]:
-        block_index, values = item
-        lowest = values.min(axis=(1, 2))
-        gaps = np.isnan(lowest)
-        digests = np.array([_digest(*frame) for frame in zip(values, gaps, strict=True)], object)
+    def read(block: np.ndarray) -> tuple[np.ndarray, np.ndarray, dict[str, np.ndarray]]:
+        return block, field.read(block), {k: v.read(block) for k, v in detector.companions.items()}
+
+    def work(item: Any) -> tuple[int, Scanned | None]:
+        block_index, values, others = item
+        digests, has_gaps = _digests([values, *others.values()])
         new = is_new(block_index, digests)
         if not new.any():
             return len(new), None
         if not new.all():
             block_index, values, digests = block_index[new], values[new], digests[new]
-        block = Block(values, field.frames[block_index], grid)
-        objects = label(recipe, block, detector(block), bool(gaps.any()))
+            others = {role: other[new] for role, other in others.items()}
+        block = Block(values, field.frames[block_index], grid, others)
+        objects = label(recipe, block, detector(block), has_gaps)
         valid = objects.valid
         n_valid = np.bincount(valid[:, START] // grid.size, lengths(valid), len(values))
         rows = {**take(keys, block_index[objects.frame]), **object_columns(recipe, objects)}
@@ -75,4 +83,4 @@ def scan(
         scanned = Scanned(block_index, digests, n_valid.astype(int), light, rows, cells, extremes)
         return len(new), scanned
 
-    yield from thread_map(work, ((block, field.read(block)) for block in field.blocks(index)))
+    yield from thread_map(work, map(read, field.blocks(index)))
