@@ -1,0 +1,237 @@
+"""A table that has been read: columns found by their usual names, and parsed on request."""
+
+import re
+import unicodedata
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from evcat.errors import InputError, check_choice
+from evcat.tabular.times import DATE_ORDERS, BadTime, parse_times
+
+LON = ("lon", "longitude", "long", "lng", "lon_deg", "longitude_deg", "decimal_longitude")
+LAT = ("lat", "latitude", "lat_deg", "latitude_deg", "decimal_latitude")
+TIME = (
+    *("datetime", "datetime_utc", "timestamp", "timestamp_utc", "iso_time", "valid_time"),
+    *("time", "time_utc", "utc_time", "date", "date_utc", "utc", "t"),
+)
+# These mean "no value" among numbers and times. In a column of text they stay text.
+MISSING = ("", "-", "--", "na", "n/a", "#n/a", "nan", "nat", "null", "none")
+_NUMBER = r"^[-+]?(\d+\.?\d*|\.\d+)([eE][-+]?\d+)?$"
+_BRACKETS = re.compile(r"(?<=.)[(\[]([^()\[\]]*)[)\]]\s*$")
+_SECONDS = {"millisecond": 1e-3, "second": 1, "minute": 60, "hour": 3600, "day": 86400}
+
+
+def key(name: str) -> str:
+    """A column's name without letter case, punctuation or a unit in brackets.
+
+    >>> key(" Date_UTC "), key("Lon (°E)")
+    ('dateutc', 'lon')
+    """
+    name = _BRACKETS.sub("", unicodedata.normalize("NFKC", name))
+    return re.sub(r"[\W_]+", "", name).casefold()
+
+
+@dataclass(frozen=True)
+class Table:
+    """Columns by their names as written. Text is trimmed, and an empty cell is ""."""
+
+    source: str
+    columns: pa.Table
+    lines: np.ndarray | None = None  # Each row's line in a text file.
+    units: dict[str, str] = field(default_factory=dict)
+    separator: str | None = None
+
+    def __len__(self) -> int:
+        return self.columns.num_rows
+
+    @property
+    def names(self) -> list[str]:
+        return self.columns.column_names
+
+    def where(self, row: int) -> str:
+        """A row's place, for messages."""
+        place = f"row {row + 1}" if self.lines is None else f"line {self.lines[row]}"
+        return f"{self.source}, {place}"
+
+    def find(self, *aliases: str) -> str | None:
+        """The column that goes by the earliest of these names, if any does."""
+        for alias in aliases:
+            found = [name for name in self.names if key(name) == key(alias)]
+            if len(found) == 1:
+                return found[0]
+            if found.count(alias) == 1:
+                return alias
+            if found:
+                raise InputError(
+                    f"{self.source} has {len(found)} columns for {alias!r}: "
+                    f"{', '.join(found)}. Rename or remove all but one."
+                )
+        return None
+
+    def need(self, *aliases: str, option: str | None = None) -> str:
+        """As `find`, but an absent column is an error, which names `option` as the cure."""
+        if name := self.find(*aliases):
+            return name
+        shown = ", ".join(self.names[:20]) + (", ..." if len(self.names) > 20 else "")
+        cure = f"Choose one with {option}." if option else f"Name one {aliases[0]!r}."
+        raise InputError(
+            f"{self.source} has no column {aliases[0]!r}. Its columns are {shown}. {cure}"
+        )
+
+    def unit(self, name: str) -> str | None:
+        """A column's unit, from a row of units or from brackets in its name."""
+        found = _BRACKETS.search(unicodedata.normalize("NFKC", name))
+        return self.units.get(name) or (found[1].strip() if found else None)
+
+    def text(self, name: str) -> np.ndarray:
+        """A column as an array of str. `NA` and `007` stay as they are."""
+        return self._text(name).to_numpy(zero_copy_only=False)
+
+    def numbers(self, name: str, *, required: bool = False, hemispheres: str = "") -> np.ndarray:
+        """A column as float64, NaN where it has no value (an error if `required`).
+
+        `hemispheres` ("NS" or "EW") allows degrees written as 28.5N or 79.1°W.
+        """
+        column = self.columns[name]
+        if pa.types.is_floating(column.type) or pa.types.is_integer(column.type):
+            values = column.cast(pa.float64(), safe=False).to_numpy().copy()
+        else:
+            values = self._parse_numbers(name, hemispheres)
+        self._refuse(name, np.isinf(values), "is not a finite number")
+        if required:
+            self._refuse(name, np.isnan(values), "is not a value. Fill it in, or remove the row")
+        return values
+
+    def times(
+        self, name: str | None = None, *, date_order: str | None = None, required: bool = False
+    ) -> np.ndarray:
+        """A column as datetime64[us] in UTC, NaT where it has no value (an error if `required`).
+
+        With no name, the times come from a column with a usual name, from `date` and `time`
+        together, or from `year`, `month`, `day` and any of `hour`, `minute` and `second`.
+        """
+        if date_order is not None:
+            check_choice("--date-order", date_order, DATE_ORDERS)
+        name, texts = (name, None) if name else self._time_texts()
+        column = self.columns[name]
+        if texts is None and (pa.types.is_timestamp(column.type) or pa.types.is_date(column.type)):
+            times = column.cast(pa.timestamp("us"), safe=False).to_numpy().copy()
+        elif found := re.fullmatch(r"(\w+?)s? since (.+)", self.unit(name) or "", re.I):
+            times = self._elapsed(name, found[1].lower(), found[2])
+        else:
+            times = self._parse_times(
+                name, self._text(name) if texts is None else texts, date_order
+            )
+        if required:
+            self._refuse(name, np.isnat(times), "is not a time. Fill it in, or remove the row")
+        return times
+
+    def has_times(self) -> bool:
+        """Whether `times()` has columns to read."""
+        return bool(self.find(*TIME) or (self.find("year") and self.find("month")))
+
+    def _text(self, name: str) -> pa.Array:
+        try:
+            column = self.columns[name].cast(pa.string()).combine_chunks()
+        except pa.ArrowException as error:
+            raise InputError(f"{self.source}: column {name!r} is not text or numbers.") from error
+        return _normalised(pc.utf8_trim_whitespace(column.fill_null("")), "NFC")
+
+    def _refuse(self, name: str, bad: np.ndarray, problem: str) -> None:
+        if bad.any():
+            row = int(bad.argmax())
+            value = self._text(name)[row].as_py()[:60]
+            raise InputError(f"{self.where(row)}: {name} {value!r} {problem}.")
+
+    def _parse_numbers(self, name: str, hemispheres: str) -> np.ndarray:
+        texts = _normalised(self._text(name), "NFKC")
+        texts = _without_missing(pc.replace_substring(texts, "−", "-"))
+        if hemispheres:
+            for letter, sign in zip(hemispheres, ("", "-"), strict=True):
+                pattern = rf"(?i)^([\d.,]+) ?°? ?{letter}$"
+                texts = pc.replace_substring_regex(texts, pattern, sign + r"\1")
+            texts = pc.utf8_rtrim(texts, "° ")
+        commas = _matches(texts, r"^[-+]?[\d.]*,\d+([eE][-+]?\d+)?$")
+        if commas.any():
+            grouped = _matches(texts, r"^[-+]?[1-9]\d{0,2},\d{3}$")
+            if _matches(texts, r"\.").any() or (self.separator != ";" and grouped[commas].all()):
+                problem = "has a comma that could mark decimals or thousands. Use decimal points"
+                self._refuse(name, commas, problem + ", and no thousands marks")
+            texts = pc.replace_substring(texts, ",", ".")
+        present = texts.is_valid().to_numpy(zero_copy_only=False)
+        self._refuse(name, present & ~_matches(texts, _NUMBER), "is not a number")
+        return texts.cast(pa.float64()).to_numpy(zero_copy_only=False, writable=True)
+
+    def _time_texts(self) -> tuple[str, pa.Array | None]:
+        """The column that dates the rows, and whole stamps if they are spread over several."""
+        date = self.find("date", "date_utc")
+        clock = self.find("time", "time_utc", "utc_time", "hour")
+        if date and clock and not _matches(self._text(date), ":").any():
+            hours = self._text(clock)
+            if not _matches(hours, r"^\w+[-/.]\w+[-/.]\d|^\d{8}").any():
+                hours = pc.replace_substring_regex(hours, r"^(\d)(\d\d)$", r"\1:\2")
+                days = _without_missing(self._text(date))
+                stamps = pc.binary_join_element_wise(days, _without_missing(hours), " ")
+                return (clock if self.unit(clock) else date), stamps
+        if (name := self.find(*TIME)) or not self.has_times():
+            return name or self.need("time"), None
+        parts = []
+        for part in ("year", "month", "day", "hour", "minute", "second"):
+            name, default = self.find(part), "1" if part == "day" else "0"
+            texts = _without_missing(self._text(name)) if name else pa.repeat(default, len(self))
+            parts.append(pc.utf8_lpad(pc.replace_substring_regex(texts, r"\.0$", ""), 2, "0"))
+        days = pc.binary_join_element_wise(*parts[:3], "-")
+        hours = pc.binary_join_element_wise(*parts[3:], ":")
+        return self.need("year"), pc.binary_join_element_wise(days, hours, " ")
+
+    def _elapsed(self, name: str, unit: str, origin: str) -> np.ndarray:
+        try:
+            start, scale = parse_times([origin])[0], _SECONDS[unit]
+        except (BadTime, KeyError):
+            raise InputError(
+                f"{self.source}: cannot read the units of {name!r}. "
+                "Write them like 'hours since 2021-06-27 00:00'."
+            ) from None
+        seconds = self.numbers(name) * scale
+        self._refuse(name, np.abs(seconds) > 1e11, "is too large for its units")
+        return start + np.round(seconds * 1e3).astype("m8[ms]")
+
+    def _parse_times(self, name: str, texts: pa.Array, date_order: str | None) -> np.ndarray:
+        texts = _without_missing(texts)
+        zone = self.unit(name) or ""
+        if zone != "GMT" and re.fullmatch(r"(?i:local.*)|[A-Z]{2,3}T|(UTC|GMT) ?[-+].+", zone):
+            naive = _matches(texts, r".") & ~_matches(texts, r":\d\d.*([-+]\d\d:?\d\d|Z)$")
+            self._refuse(name, naive, f"is in {zone}. Give UTC, or add an offset such as +02:00")
+        for zoned in (None, "UTC"):  # Arrow reads plain ISO 8601 a hundred times faster.
+            try:
+                return texts.cast(pa.timestamp("us", zoned)).to_numpy(False, writable=True)
+            except pa.ArrowInvalid:
+                pass
+        encoded = _normalised(texts, "NFKC").dictionary_encode()
+        distinct = encoded.dictionary.to_pylist()
+        codes = encoded.indices.fill_null(-1).to_numpy()
+        try:
+            times = parse_times(distinct, date_order)
+        except BadTime as error:
+            where = self.where(int((codes == error.index).argmax()))
+            raise InputError(f"{where}: {name} {distinct[error.index][:60]!r} {error}.") from None
+        return np.append(times, np.datetime64("NaT", "us"))[codes]
+
+
+def _matches(texts: pa.Array, pattern: str) -> np.ndarray:
+    return pc.match_substring_regex(texts, pattern).fill_null(False).to_numpy(zero_copy_only=False)
+
+
+def _without_missing(texts: pa.Array, markers: Sequence[str] = MISSING) -> pa.Array:
+    return pc.if_else(pc.is_in(pc.utf8_lower(texts), pa.array(markers)), None, texts)
+
+
+def _normalised(texts: pa.Array, form: str) -> pa.Array:
+    if pc.all(pc.string_is_ascii(texts), min_count=0).as_py():
+        return texts
+    normal = [text and unicodedata.normalize(form, text) for text in texts.to_pylist()]  # type: ignore[arg-type]
+    return pa.array(normal, pa.string())

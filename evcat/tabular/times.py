@@ -1,0 +1,121 @@
+"""Dates and times in their usual spellings, to UTC."""
+
+import re
+from collections.abc import Sequence
+
+import numpy as np
+
+DATE_ORDERS = ("dmy", "mdy", "ymd")
+_MONTHS = (
+    *("january", "february", "march", "april", "may", "june", "july"),
+    *("august", "september", "october", "november", "december"),
+)
+_STAMP = re.compile(
+    r"(\d{1,4}|[a-z]{3,9})([-/. ]) ?(\d{1,2}|[a-z]{3,9})(?:[-/. ]|[,.] )(\d{1,4})"
+    r"(?:(?:t|,? +|_)(\d\d?)(?::(\d\d)(?::(\d\d(?:[.,]\d+)?))?|(\d\d)(\d\d)?)? ?([ap]m)?)?"
+    r" ?(?:z|utc|gmt)?((?<=.{12})[+-]\d\d(?::?\d\d)?)?",
+    re.ASCII,
+)
+_COMPACT = re.compile(r"(\d{4})(\d\d)(\d\d)(?:[t _]?(\d\d)(\d\d)?(\d\d)?)?z?", re.ASCII)
+
+
+class BadTime(ValueError):
+    """The text at `index` is not a time. The message completes "X ..."."""
+
+    def __init__(self, index: int, problem: str) -> None:
+        super().__init__(problem)
+        self.index = index
+
+
+def parse_times(texts: Sequence[str], date_order: str | None = None) -> np.ndarray:
+    """Texts as datetime64[us] in UTC. A time with no zone is taken to be in UTC.
+
+    >>> parse_times(["20-Apr-2023 10:04", "2023-04-20T12:04+02:00"]).astype("M8[m]").tolist()
+    [datetime.datetime(2023, 4, 20, 10, 4), datetime.datetime(2023, 4, 20, 10, 4)]
+    """
+    stamps = [_split(index, text) for index, text in enumerate(texts)]
+    order = date_order or _infer_order(stamps)
+    times = np.empty(len(stamps), "M8[us]")
+    for index, stamp in enumerate(stamps):
+        try:
+            times[index] = _assemble(stamp, order)
+        except ValueError:
+            raise BadTime(index, "is not a date and time of the standard calendar") from None
+    return times
+
+
+def _split(index: int, text: str) -> tuple[str, ...]:
+    """(first, mark, second, third, hour, minute, second, am or pm, offset), absent ones empty."""
+    text = text.lower()
+    if found := _STAMP.fullmatch(text):
+        a, mark, b, c, hour, minute, second, mm, ss, half, offset = found.groups("")
+        return a, mark, b, c, hour, minute or mm, second or ss, half, offset
+    if found := _COMPACT.fullmatch(text):
+        year, month, day, hour, minute, second = found.groups("")
+        return year, "-", month, day, hour, minute, second, "", ""
+    if re.fullmatch(r"\d{4}-\d\d", text, re.ASCII):
+        return text[:4], "-", text[5:], "01", "", "", "", "", ""
+    if re.fullmatch(r"[-+\d.,e]+", text):
+        raise BadTime(
+            index,
+            "is a number, not a date. Save the column as dates such as 2021-06-27 18:00, "
+            "or name its units in the header, as in 'time (days since 1899-12-30)'",
+        )
+    raise BadTime(index, "is not a date. Write times like 2021-06-27 18:00, in UTC or with +02:00")
+
+
+def _infer_order(stamps: Sequence[tuple[str, ...]]) -> str:
+    """Whether the day or the month leads, in the dates that end with their year."""
+    orders, doubt = set(), None
+    for index, (a, mark, b, c, *_) in enumerate(stamps):
+        if a.isdigit() and len(a) == 4:
+            continue
+        if len(c) != 4:
+            raise BadTime(
+                index,
+                "has no four-digit year. Say which part is which with "
+                "--date-order dmy, mdy or ymd (date_order= in Python)",
+            )
+        if not (a.isdigit() and b.isdigit()):
+            continue
+        if int(a) > 12 or int(b) > 12 or mark == ".":
+            orders.add("mdy" if int(b) > 12 else "dmy")
+        elif int(a) != int(b) and doubt is None:
+            doubt = index
+        if len(orders) > 1:
+            raise BadTime(index, "has its day and month in another order than the dates above it")
+    if doubt is not None and not orders:
+        raise BadTime(
+            doubt,
+            "could have the day or the month first. Say which with "
+            "--date-order dmy or mdy (date_order= in Python)",
+        )
+    return orders.pop() if orders else "dmy"
+
+
+def _assemble(stamp: tuple[str, ...], order: str) -> np.datetime64:
+    a, _, b, c, hour, minute, second, half, offset = stamp
+    if a.isalpha():
+        month, day, year = a, b, c
+    elif len(a) == 4 or (order == "ymd" and len(c) < 4):
+        year, month, day = a, b, c
+    elif order == "mdy" and b.isdigit():
+        month, day, year = a, b, c
+    else:
+        day, month, year = a, b, c
+    if month.isalpha():
+        month = str([name.startswith(month) for name in _MONTHS].index(True) + 1)
+    if len(year) == 2:  # As POSIX reads %y.
+        year = ("19" if int(year) >= 69 else "20") + year
+    hours, minutes, seconds = int(hour or 0), int(minute or 0), float(second.replace(",", ".") or 0)
+    if len(year) != 4 or year == "0000" or minutes > 59 or seconds >= 61:
+        raise ValueError(stamp)
+    if (hours, minutes, seconds) > ((12, 59, 61) if half else (24, 0, 0)):
+        raise ValueError(stamp)
+    if half:
+        hours = hours % 12 + 12 * (half == "pm")
+    if offset:
+        digits = offset[1:].replace(":", "")
+        minutes -= int(offset[0] + "1") * (60 * int(digits[:2]) + int(digits[2:] or 0))
+    micros = (60 * hours + minutes) * 60_000_000 + round(seconds * 1e6)
+    return np.datetime64(f"{year}-{month:0>2}-{day:0>2}", "us") + np.timedelta64(micros, "us")
