@@ -1,0 +1,97 @@
+"""Keep evaluation reports in a catalog, and find them again."""
+
+import json
+from collections.abc import Iterator
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+
+from evcat.errors import InputError, log
+from evcat.evaluation.entry import Entry, Samples, show
+from evcat.evaluation.report import EvaluationReport
+from evcat.store.draft import Change, Draft, Snapshot
+from evcat.store.schemas import declared_columns
+from evcat.store.state import Folder, Owner, Record
+
+_SHORTEST_HASH = 4
+
+
+def store(folder: Folder, report: EvaluationReport) -> None:
+    """A report is named by its hash, so storing it again changes nothing."""
+    owner = Owner("report", report.hash)
+
+    def apply(change: Change) -> bool:
+        if change.record(owner) is not None:
+            return False
+        change.put(owner, _record(report))
+        change.insert("_reports", owner, {"document": [report.to_json().encode()]})
+        rows = [row for k, entry in enumerate(report) for row in _score_rows(k, entry)]
+        names = list(declared_columns("_scores"))
+        change.insert("_scores", owner, {n: [row.get(n) for row in rows] for n in names})
+        writer = change.writer("_score_samples", owner)
+        for k, entry in enumerate(report):
+            if entry.samples:
+                writer.write({"entry": k, **_sample_columns(entry.samples)})
+        change.add(writer.close())
+        return True
+
+    with Draft(folder) as draft:
+        new = draft.commit("evaluate", apply)
+    log.info("%s the report %s.", "Stored" if new else "The catalog already holds", report.hash)
+
+
+def _record(report: EvaluationReport) -> Record:
+    forecast = report.data.get("forecast", {})
+    return {
+        "kind": "scores",
+        **{name: getattr(report, name) for name in ("model_ref", "created_at", "config", "data")},
+        "n_scores": len(report),
+        "n_errors": sum(entry.error is not None for entry in report),
+        "summary": {name: forecast.get(name) for name in ("n_frames", "first_time", "last_time")},
+    }
+
+
+def _score_rows(number: int, entry: Entry) -> Iterator[dict[str, Any]]:
+    target = entry.better if isinstance(entry.better, int | float) else None
+    row = {
+        **vars(entry),
+        "entry": number,
+        "options": json.dumps(entry.options, ensure_ascii=False),
+        "slice": [(key, None if v is None else show(v)) for key, v in entry.slice.items()],
+        "better": entry.better if target is None else "target",
+        "target": target,
+        "bin_axis": entry.curve and entry.curve.axis,
+        "reduction": entry.curve and entry.curve.reduction,
+    }
+    yield {**row, **(entry.samples.summary() if entry.samples else {})}
+    if entry.curve:
+        for at, value in zip(entry.curve.bins, entry.curve.values, strict=True):
+            if at is not None:
+                yield {**row, "bin": at, "value": value}
+
+
+def _sample_columns(samples: Samples) -> dict[str, Any]:
+    columns: dict[str, Any] = {"sample": np.arange(len(samples.values))}
+    for name in declared_columns("_score_samples").keys() & samples.keys.keys():
+        columns[name] = pa.array(samples.keys[name])
+    return {**columns, "value": list(samples.values)}
+
+
+def load(folder: Folder, name: str) -> EvaluationReport:
+    """The report with a hash, or the start of one, or else the newest of a `model_ref`."""
+    snapshot = Snapshot(folder)
+    held = snapshot.state.named("report")
+    found = [name] if name in held else [h for h, r in held.items() if r["model_ref"] == name]
+    if not found and len(name) >= _SHORTEST_HASH:
+        found = [hash for hash in held if hash.startswith(name)]
+        if len(found) > 1:
+            raise InputError(f"{name!r} starts {' and '.join(found)}. Give more of the hash.")
+    if not found:
+        names = ", ".join(sorted({record["model_ref"] or h for h, record in held.items()}))
+        raise InputError(
+            f"The catalog has no report or model_ref {name!r}. It has: {names or 'none'}."
+        )
+    owner = Owner("report", max(found, key=lambda hash: held[hash]["created_at"]))
+    document = snapshot.read("_reports", owner, ["document"])["document"][0].as_py()
+    return EvaluationReport.from_json(document, f"The stored report {owner.name}")

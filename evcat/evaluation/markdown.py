@@ -1,0 +1,25 @@
+"""A report as Markdown."""
+
+import re
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+    from evcat.evaluation.report import EvaluationReport
+
+
+def _text(value: Any) -> str:
+    text = "" if value is None else f"{value:.4g}" if isinstance(value, float) else str(value)
+    return re.sub(r"([\\|<>`*\[\]&~]|\b_|_\b)", r"\\\1", " ".join(text.split()))
+
+
+def report_markdown(report: "EvaluationReport", frame: "pd.DataFrame") -> str:
+    model = f" of {_text(report.model_ref)}" if report.model_ref else ""
+    rows = frame.astype(object).where(frame.notna(), None).to_numpy().tolist()
+    table = [list(frame.columns), ["---"] * frame.shape[1], *rows]
+    notes = [f"Skipped {name}: it needs {lack}." for name, lack in report.skipped.items()]
+    notes += [f"Failed gate {line}." for line in report.failures()]
+    lines = [f"**Report `{report.hash}`{model}**: {report.summary()}.", ""]
+    lines += [f"| {' | '.join(map(_text, row))} |" for row in table]
+    return "\n".join(lines + [""] * bool(notes) + [f"- {_text(note)}" for note in notes])

@@ -1,0 +1,224 @@
+"""EvaluationReport: scores, and a record of what was scored."""
+
+import json
+import os
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, field, fields, replace
+from datetime import UTC, datetime
+from functools import cached_property
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import xxhash
+
+from evcat._version import __version__
+from evcat.errors import InputError
+from evcat.evaluation.entry import Curve, Entry, Samples, plain
+from evcat.evaluation.gates import parse_gates
+from evcat.evaluation.rows import brief, entry_frame
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+SCHEMA_VERSION = "1"
+_ENTRY_FIELDS = [column.name for column in fields(Entry)]
+
+
+def _now() -> str:
+    return datetime.now(UTC).replace(tzinfo=None).isoformat(sep=" ")
+
+
+@dataclass(frozen=True, repr=False)
+class EvaluationReport:
+    """The scores of one model on one set of data.
+
+    `data` describes each side (`forecast`, `observed`) and holds the `hash` of its values.
+    `skipped` says what each scorer lacked that a tag or preset selected and that could not run.
+    `gates` are the bounds that were required of it.
+    """
+
+    entries: Sequence[Entry]
+    model_ref: str | None = None
+    data: Mapping[str, Mapping[str, Any]] = field(default_factory=dict)
+    config: Mapping[str, Any] = field(default_factory=dict)
+    skipped: Mapping[str, str] = field(default_factory=dict)
+    gates: Sequence[str] = ()
+    created_at: str = field(default_factory=_now, compare=False)
+    evcat_version: str = field(default=__version__, compare=False)
+
+    def __post_init__(self) -> None:
+        object.__setattr__(self, "entries", tuple(self.entries))
+        object.__setattr__(self, "gates", tuple(self.gates))
+        object.__setattr__(self, "data", {k: plain(dict(v)) for k, v in self.data.items()})
+        for name in ("config", "skipped"):
+            object.__setattr__(self, name, plain(dict(getattr(self, name))))
+        if not isinstance(self.model_ref, str | None):
+            raise InputError(f"model_ref must be text, not {self.model_ref!r}.")
+
+    def __len__(self) -> int:
+        return len(self.entries)
+
+    def __iter__(self) -> Iterator[Entry]:
+        return iter(self.entries)
+
+    def __repr__(self) -> str:
+        return f"<EvaluationReport {self.hash}: {self.summary()}>"
+
+    @cached_property
+    def hash(self) -> str:
+        """Names the model, the data's values, the configuration and the scores to 9 digits.
+
+        It does not depend on paths, the time of the run or the order of the scorers.
+        """
+        scores = sorted(
+            [e.identity, "" if e.value is None else f"{e.value + 0.0:.9g}", e.error is not None]
+            for e in self.entries
+        )
+        data = {side: about.get("hash") for side, about in self.data.items()}
+        text = json.dumps([self.model_ref, data, self.config, scores], sort_keys=True)
+        return xxhash.xxh3_64_hexdigest(text.encode())
+
+    def summary(self) -> str:
+        """How many scores there are, and how many failed, are undefined or were skipped."""
+        counts = {
+            "failed": sum(entry.error is not None for entry in self),
+            "undefined": sum(entry.value is None and entry.error is None for entry in self),
+            "skipped": len(self.skipped),
+        }
+        first = f"{len(self):,} score{'' if len(self) == 1 else 's'}"
+        return ", ".join([first, *(f"{n:,} {what}" for what, n in counts.items() if n)])
+
+    def filter(self, **wanted: Any) -> "EvaluationReport":
+        """The entries with these tags, slice values or options. A list gives several choices.
+
+        As in `report.filter(lens="structural", season=["DJF", "JJA"], window=9)`.
+        """
+        known = {*_ENTRY_FIELDS, *(key for e in self for key in (*e.slice, *e.options))}
+        for key in sorted(wanted.keys() - known) if self.entries else ():
+            raise InputError(f"No entry has a {key!r}. Filter by {', '.join(sorted(known))}.")
+        kept = [e for e in self if all(e.has(key, value) for key, value in wanted.items())]
+        return replace(self, entries=kept, gates=())
+
+    def value(self, scorer: str, **wanted: Any) -> float:
+        """The one number that `filter` leaves: NaN where it is undefined or failed."""
+        found = self.filter(scorer=scorer, **wanted).entries
+        if len(found) != 1:
+            raise InputError(
+                f"{len(found)} entries of the report fit {scorer!r} with {wanted or 'no options'}."
+                " Name one by its options and slice; to_pandas() lists them."
+            )
+        return float("nan") if found[0].value is None else found[0].value
+
+    def failures(self, *gates: str) -> list[str]:
+        """One line for each score that fails these gates, or by default the report's own."""
+        parsed = parse_gates(gates or self.gates)
+        for gate in parsed if gates else ():
+            gate.check_scorers((entry.scorer, entry.better) for entry in self)
+        return [line for gate in parsed for line in gate.failures(self.entries)]
+
+    @property
+    def passed(self) -> bool:
+        """Whether every gate is met."""
+        return not self.failures()
+
+    def diff(self, new: "EvaluationReport", *, tolerance: float = 0.0) -> "pd.DataFrame":
+        """Each score here (`old`) and in `new`, with a verdict by the scorer's direction.
+
+        A change of at most `tolerance` times the old value counts as the same.
+        """
+        from evcat.evaluation.comparing import diff
+
+        return diff(self, new, tolerance=tolerance)
+
+    def to_pandas(self, rows: str = "entries") -> "pd.DataFrame":
+        """One row per entry, per point of the `curves`, or per one of the `samples`."""
+        return entry_frame(self.entries, rows)
+
+    def to_markdown(self) -> str:
+        """A table of the scores, under a line on what was scored."""
+        from evcat.evaluation.markdown import report_markdown
+
+        return report_markdown(self, brief(self.to_pandas()))
+
+    def _repr_markdown_(self) -> str:
+        return self.to_markdown()
+
+    def to_json(self) -> str:
+        """Versioned JSON, which `from_json` reads back. Entries share equal sample keys."""
+        shared: dict[Any, int] = {}
+
+        def record(entry: Entry) -> dict[str, Any]:
+            held = {name: value for name, value in vars(entry).items() if value not in (None, {})}
+            if entry.curve:
+                held["curve"] = vars(entry.curve)
+            if entry.samples:
+                keys = shared.setdefault(tuple(entry.samples.keys.items()), len(shared))
+                held["samples"] = {"keys": keys, "values": entry.samples.values}
+            return {"scorer": entry.scorer, "value": entry.value, **held}
+
+        about = {column.name: getattr(self, column.name) for column in fields(self)[1:]}
+        entries = [record(entry) for entry in self]
+        whole = {"schema_version": SCHEMA_VERSION, "hash": self.hash, **about, "entries": entries}
+        return json.dumps({**whole, "sample_keys": [*map(dict, shared)]}, allow_nan=False)
+
+    @classmethod
+    def from_json(cls, text: str | bytes, name: object = "The text") -> "EvaluationReport":
+        """Read what `to_json` wrote. `name` is what an error calls it."""
+        try:
+            whole = json.loads(text)
+            if (version := str(whole["schema_version"])) != SCHEMA_VERSION:
+                raise InputError(f"its schema version is {version}, so it needs a newer evcat")
+            entries = [_entry(held, whole.get("sample_keys")) for held in whole["entries"]]
+            names = [column.name for column in fields(cls)[1:] if column.name in whole]
+            report = cls(entries, **{name: whole[name] for name in names})
+            datetime.fromisoformat(report.created_at)
+            if whole.get("hash", report.hash) != report.hash:
+                raise InputError("it was edited, and no longer fits its hash")
+        except (ValueError, LookupError, TypeError, AttributeError, ArithmeticError) as error:
+            reason = f"it has no {error}" if isinstance(error, KeyError) else error
+        except RecursionError:
+            reason = "it is nested too deeply"
+        else:
+            return report
+        raise InputError(
+            f"{name} is not a usable evcat report: {reason}. Write one with evcat evaluate "
+            "--output FILE.json."
+        )
+
+    def save(self, path: str | os.PathLike[str]) -> Path:
+        """Write `.json`, which `load` reads back, or `.md`."""
+        path = check_output(path)
+        text = self.to_json() if path.suffix.lower() == ".json" else self.to_markdown()
+        prepared = path.with_name(f".{path.name}.{os.getpid()}")
+        try:
+            prepared.write_text(text + "\n", encoding="utf-8")
+            prepared.replace(path)
+        finally:
+            prepared.unlink(missing_ok=True)
+        return path
+
+    @classmethod
+    def load(cls, path: str | os.PathLike[str]) -> "EvaluationReport":
+        """Read a report that `save` wrote as JSON."""
+        if not (path := Path(path).expanduser()).is_file():
+            raise InputError(f"No such report: {path}. Check the path, or give --catalog.")
+        return cls.from_json(path.read_bytes(), path)
+
+
+def check_output(path: str | os.PathLike[str]) -> Path:
+    path = Path(path).expanduser()
+    if path.suffix.lower() not in (".json", ".md"):
+        raise InputError(f"A report cannot be written as {path.name!r}. Use .json or .md.")
+    if not path.parent.is_dir():
+        raise InputError(f"The folder of {path} does not exist. Create it first.")
+    return path
+
+
+def _entry(held: dict[str, Any], sample_keys: Any) -> Entry:
+    """Fields that a later evcat may have added are passed over."""
+    known = {name: value for name, value in held.items() if name in _ENTRY_FIELDS}
+    if curve := known.pop("curve", None):
+        known["curve"] = Curve(*(curve[column.name] for column in fields(Curve)))
+    if samples := known.pop("samples", None):
+        known["samples"] = Samples(samples["values"], sample_keys[samples["keys"]])
+    return Entry(**known)

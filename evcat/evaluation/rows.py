@@ -1,0 +1,97 @@
+"""Entries as the rows of a table."""
+
+from collections.abc import Iterable, Sequence
+from typing import TYPE_CHECKING, Any
+
+from evcat.errors import check_choice
+from evcat.evaluation.entry import Entry, Samples, show, show_pairs
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+Row = dict[str, Any]
+_COLUMNS = {
+    "entries": [
+        *("value", "n", "min", "max", "spread", "options", "unit", "lens", "better"),
+        *("pooling", "reduction", "error"),
+    ],
+    "curves": ["axis", "bin", "value", "options"],
+    "samples": ["value", "options"],
+}
+_IF_ANY = ["comparison", "reference", "axis", "note"]
+_NUMBERS = {"value", "min", "max", "spread", "bin", "old", "new", "change", "mean", "ratio"}
+
+
+def naming(entry: Entry) -> Row:
+    """The columns that say which score a row is about, but for its options."""
+    extra = {name: getattr(entry, name) for name in ("reference", "axis") if getattr(entry, name)}
+    return {"scorer": entry.scorer, **entry.slice, **extra}
+
+
+def options_of(entry: Entry) -> str | None:
+    return show_pairs(entry.options) or None
+
+
+def to_frame(rows: Iterable[Row], last: Sequence[str]) -> "pd.DataFrame":
+    """`scorer`, then the slice keys that any row has, then the columns `last`."""
+    import pandas as pd
+
+    rows = list(rows)
+    keys = dict.fromkeys(["scorer", *(key for row in rows for key in row if key not in last)])
+    columns: dict[str, Any] = {}
+    for name in [*keys, *last]:
+        values = [row.get(name) for row in rows]
+        kinds = {type(value) for value in values} - {type(None)}
+        if name in _NUMBERS or (float in kinds and kinds <= {int, float}):
+            columns[name] = pd.Series(values, dtype="float64")
+        elif kinds == {int} or name in ("n", "rank"):
+            columns[name] = pd.Series(values, dtype="Int64")
+        elif name in ("time", "init_time"):
+            columns[name] = pd.Series(values, dtype="datetime64[us]")
+        else:
+            columns[name] = pd.Series([None if v is None else show(v) for v in values], dtype=object)
+    return pd.DataFrame(columns)
+
+
+def entry_frame(entries: Sequence[Entry], rows: str) -> "pd.DataFrame":
+    check_choice("rows", rows, _COLUMNS)
+    if rows == "entries":
+        last = _COLUMNS[rows] + [n for n in _IF_ANY if any(getattr(e, n) for e in entries)]
+        return to_frame(({k: v for k, v in _row(e).items() if v is not None} for e in entries), last)
+    parts = _bins if rows == "curves" else _samples
+    return to_frame(
+        ({**naming(e), **part, "options": options_of(e)} for e in entries for part in parts(e)),
+        _COLUMNS[rows],
+    )
+
+
+def _row(entry: Entry) -> Row:
+    names = ["value", "n", "unit", "lens", "pooling", "error", *_IF_ANY]
+    return {
+        **{name: getattr(entry, name) for name in names},
+        **naming(entry),
+        **(entry.samples or Samples([])).summary(),
+        "options": options_of(entry),
+        "better": None if entry.better is None else show(entry.better),
+        "reduction": entry.curve and entry.curve.reduction,
+    }
+
+
+def _bins(entry: Entry) -> Iterable[Row]:
+    if curve := entry.curve:
+        for at, value in zip(curve.bins, curve.values, strict=True):
+            yield {"axis": curve.axis, "bin": at, "value": value}
+
+
+def _samples(entry: Entry) -> Iterable[Row]:
+    if samples := entry.samples:
+        keys = samples.keys or {"sample": range(len(samples.values))}
+        for k, value in enumerate(samples.values):
+            yield {**{name: column[k] for name, column in keys.items()}, "value": value}
+
+
+def brief(frame: "pd.DataFrame") -> "pd.DataFrame":
+    """The columns of an entry frame that a person reads first."""
+    keys = list(frame.columns[: list(frame.columns).index("value") + 1])
+    extra = ["n", "options", "reference", "axis", "error"]
+    return frame[keys + [name for name in extra if name in frame and frame[name].notna().any()]]
