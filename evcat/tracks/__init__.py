@@ -1,0 +1,1 @@
+"""Tracks as ragged arrays, their lines, and their rows in a catalog."""

@@ -1,0 +1,141 @@
+"""Tracks to and from the rows of `_tracks` and `_positions`."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+
+from evcat.errors import InputError
+from evcat.events.timeline import seasons
+from evcat.fields.calendars import HOUR, to_labels
+from evcat.regions.runs import spread
+from evcat.store.draft import Snapshot
+from evcat.store.parts import PartFile, Where, to_table
+from evcat.store.schemas import all_columns, declared_columns
+from evcat.store.state import Owner, Record
+from evcat.tracks.keys import hash_stretches
+from evcat.tracks.lines import line_columns
+from evcat.tracks.ragged import Tracks
+
+AXES = ("x", "y", "lon", "lat")
+GIVEN = ("name", "member", "init_tick", "status", "source_uri", "track_key", "drifter_key")
+Rows = tuple[dict[str, Any], dict[str, Any]]  # of _tracks, and of _positions
+
+
+def tracks_record(
+    config: dict[str, Any],
+    *,
+    on_earth: bool = True,
+    km: float = 0.0,
+    calendar: str = "standard",
+    max_gap_us: int | None = None,
+    **more: Any,
+) -> Record:
+    """The record of a collection of tracks.
+
+    `km` is the length of one unit of a plane, or 0 for plain pixels. Fixes over `max_gap_us` apart
+    are not interpolated between.
+    """
+    return {
+        "kind": "tracks",
+        "config": config,
+        "calendar": calendar,
+        "on_earth": on_earth,
+        "unit_length": 1.0 if on_earth else km or 1.0,
+        "length_unit": "km" if on_earth or km else "grid",
+        "max_gap_us": max_gap_us,
+        **more,
+    }
+
+
+def to_rows(tracks: Tracks, record: Record) -> Rows:
+    """The stored columns, but for `track_id`."""
+    about, fixes, offsets, calendar = tracks.about, tracks.fixes, tracks.offsets, record["calendar"]
+    first, last, time = offsets[:-1], offsets[1:] - 1, to_labels(tracks.tick, calendar)
+    numbers = [c.to_numpy() for c in fixes.columns if c.type in (pa.int64(), pa.float64())]
+    lines = line_columns(offsets, *tracks.points, tracks.on_earth)
+    ends = {}
+    for axis, source in zip(AXES, ("lon", "lat", "lon", "lat"), strict=True):
+        if (source := axis if axis in fixes.column_names else source) in fixes.column_names:
+            values = fixes[source].to_numpy()
+            ends.update({f"start_{axis}": values[first], f"end_{axis}": values[last]})
+    summary = {
+        **dict(zip(about.column_names, about.columns, strict=True)),
+        **lines,
+        **ends,
+        "length": lines["length"] * record["unit_length"],
+        "init_time": to_labels(about["init_tick"].to_numpy(), calendar),
+        "start_time": time[first],
+        "end_time": time[last],
+        "duration_hours": tracks.age[last] / HOUR,
+        "season": seasons(time[first]),
+        "n_positions": np.diff(offsets),
+        "digest": hash_stretches(offsets, *numbers),
+        "start_tick": tracks.tick[first],
+        "end_tick": tracks.tick[last],
+    }
+    positions = {name: fixes[name] for name in fixes.column_names if name != "tick"}
+    positions.update(time=pa.array(time.view(np.int64)), age_hours=pa.array(tracks.age / HOUR))
+    return summary, positions
+
+
+def with_ids(rows: Rows, ids: np.ndarray) -> Rows:
+    summary, positions = rows
+    repeated = np.repeat(ids, summary["n_positions"])
+    return {**summary, "track_id": ids}, {**positions, "track_id": repeated}
+
+
+def require_tracks(snapshot: Snapshot, name: str) -> Record:
+    record = snapshot.require(Owner("collection", name))
+    if record["kind"] != "tracks":
+        raise InputError(f"{name!r} holds {record['kind']}, not tracks. See evcat ls.")
+    return record
+
+
+def read_tracks(snapshot: Snapshot, name: str, ids: np.ndarray | None = None) -> Tracks:
+    """The tracks of a collection, or those with some ids, by rising id.
+
+    `about` has the GIVEN columns, `track_id`, `digest`, `start_tick`, `end_tick` and its own.
+    """
+    on_earth, owner = require_tracks(snapshot, name)["on_earth"], Owner("collection", name)
+    where = None if ids is None else Where(["track_id"], lambda held: np.isin(held, ids))
+    wanted = [*GIVEN, "track_id", "digest", "start_tick", "end_tick"]
+    about = _read(snapshot, "_tracks", owner, wanted, where).sort_by("track_id")
+    fixes = _read(snapshot, "_positions", owner, ["track_id", "age_hours", *AXES], where)
+    of_fix = fixes["track_id"].to_numpy()
+    starts = np.flatnonzero(np.diff(of_fix, prepend=-1))
+    order = np.argsort(of_fix[starts], kind="stable")
+    if (np.diff(order) != 1).any():
+        fixes = fixes.take(spread(starts[order], np.diff(starts, append=len(of_fix))[order]))
+    offsets = np.append(
+        np.searchsorted(fixes["track_id"].to_numpy(), about["track_id"].to_numpy()), len(fixes)
+    )
+    start, end = (
+        np.repeat(about[c].to_numpy(), np.diff(offsets)) for c in ("start_tick", "end_tick")
+    )
+    tick = start + np.sign(end - start) * np.rint(fixes["age_hours"].to_numpy() * HOUR).astype(int)
+    unused = ("x", "y") if fixes["x"].null_count == len(fixes) else ()
+    fixes = fixes.drop_columns(["track_id", "age_hours", *(unused if on_earth else AXES[2:])])
+    return Tracks(about, fixes.add_column(0, "tick", pa.array(tick)), offsets, on_earth)
+
+
+def _read(
+    snapshot: Snapshot, table: str, owner: Owner, declared: Sequence[str], where: Where | None
+) -> pa.Table:
+    """Some declared columns, and all that the collection added."""
+    found = [to_table(table, {"track_id": []}).select(declared)]
+    for part in snapshot.state.parts_of(table, owner):
+        file, columns = PartFile(snapshot.folder.path, part), [*declared, *dict(part.columns)]
+        for group in file.groups:
+            if where is None:
+                found.append(file.read(group, columns))
+            elif (kept := where.of(file.read(group, where.columns))).any():
+                found.append(file.read(group, columns).filter(kept))
+    return pa.concat_tables(found, promote_options="default").combine_chunks()
+
+
+def own_columns(snapshot: Snapshot, table: str, owner: Owner) -> list[str]:
+    """The columns that a collection added to a stored table."""
+    held = all_columns(table, snapshot.state.parts_of(table, owner))
+    return [name for name in held if name not in declared_columns(table)]
