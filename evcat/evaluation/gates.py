@@ -36,11 +36,13 @@ class Gate:
                 raise ValueError
         except ValueError:
             raise InputError(
-                f"The gate {str(text)[:200]!r} cannot be read. Write it as in \"csi>=0.4\", "
+                f'The gate {str(text)[:200]!r} cannot be read. Write it as in "csi>=0.4", '
                 '"rmse:season=DJF<3" or "frequency_bias within 0.1", in quotes.'
             ) from None
         name, where = parse_spec(found[1])
-        return cls(text, option_name(name), where, _SPELLINGS.get(found[2], found[2].strip()), bound)
+        return cls(
+            text, option_name(name), where, _SPELLINGS.get(found[2], found[2].strip()), bound
+        )
 
     def check_scorers(self, scorers: Iterable[tuple[str, Better]]) -> None:
         """Refuse a gate on no scorer, or one that only a worse forecast could help to pass."""

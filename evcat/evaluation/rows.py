@@ -49,7 +49,9 @@ def to_frame(rows: Iterable[Row], last: Sequence[str]) -> "pd.DataFrame":
         elif name in ("time", "init_time"):
             columns[name] = pd.Series(values, dtype="datetime64[us]")
         else:
-            columns[name] = pd.Series([None if v is None else show(v) for v in values], dtype=object)
+            columns[name] = pd.Series(
+                [None if v is None else show(v) for v in values], dtype=object
+            )
     return pd.DataFrame(columns)
 
 
@@ -57,7 +59,9 @@ def entry_frame(entries: Sequence[Entry], rows: str) -> "pd.DataFrame":
     check_choice("rows", rows, _COLUMNS)
     if rows == "entries":
         last = _COLUMNS[rows] + [n for n in _IF_ANY if any(getattr(e, n) for e in entries)]
-        return to_frame(({k: v for k, v in _row(e).items() if v is not None} for e in entries), last)
+        return to_frame(
+            ({k: v for k, v in _row(e).items() if v is not None} for e in entries), last
+        )
     parts = _bins if rows == "curves" else _samples
     return to_frame(
         ({**naming(e), **part, "options": options_of(e)} for e in entries for part in parts(e)),

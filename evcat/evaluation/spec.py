@@ -56,3 +56,10 @@ def parse_spec(text: str) -> tuple[str, dict[str, Any]]:
             raise InputError(f"{text!r} gives {key} twice. For several values, write {key}=1,5.")
         options[key] = parse_value(value)
     return name.strip(), options
+
+
+def split_names(names: Any) -> list[str]:
+    """The distinct names in `a, b`, or in a list of such texts."""
+    names = names if isinstance(names, list | tuple) else [] if names is None else [names]
+    parts = (part.strip() for text in names for part in str(text).split(","))
+    return list(dict.fromkeys(filter(None, parts)))

@@ -1,0 +1,79 @@
+"""YAML and JSON files that people write, within limits on size and depth."""
+
+import os
+from pathlib import Path
+from typing import Any
+
+import yaml
+
+from evcat.errors import InputError
+
+MOST_BYTES, MOST_DEPTH, MOST_VALUES = 1 << 20, 20, 200_000
+
+
+class _Loader(getattr(yaml, "CBaseLoader", yaml.BaseLoader)):  # type: ignore[misc]
+    """Leaves every scalar as text, so that `no` and `010` stay what was typed."""
+
+    def construct_mapping(self, node: Any, deep: bool = False) -> Any:
+        pairs = [
+            (self.construct_object(k, deep=True), self.construct_object(v, deep=True), k.start_mark)
+            for k, v in node.value
+        ]
+        merged, own = {}, {}
+        for name, value, mark in pairs:
+            if not isinstance(name, str) or name in own:
+                raise yaml.MarkedYAMLError(
+                    None, None, f"the key {name!r} is repeated, or not text", mark
+                )
+            if name == "<<" and isinstance(value, dict):
+                merged.update(value)
+            else:
+                own[name] = value
+        return {**merged, **own}
+
+
+def _check_size(data: bytes) -> None:
+    """Count values and depth as aliases would expand, before anything is built."""
+    anchors: dict[str | None, tuple[int, int]] = {}
+    open_nodes: list[list[Any]] = [[None, 0, 0]]  # anchor, values, levels below
+    for event in yaml.parse(data, _Loader):
+        size = levels = 0
+        if isinstance(event, yaml.CollectionStartEvent):
+            open_nodes.append([event.anchor, 1, 0])
+        elif isinstance(event, yaml.CollectionEndEvent):
+            anchor, size, levels = open_nodes.pop()
+            size, levels = anchors[anchor] = size, levels + 1
+        elif isinstance(event, yaml.AliasEvent):
+            size, levels = anchors.get(event.anchor, (1, 0))
+        elif isinstance(event, yaml.ScalarEvent):
+            size, levels = anchors[event.anchor] = 1 + len(event.value) // 100, 0
+        parent = open_nodes[-1]
+        parent[1:] = parent[1] + size, max(parent[2], levels)
+        if len(open_nodes) - 1 + levels > MOST_DEPTH:
+            raise yaml.YAMLError(f"it is nested more than {MOST_DEPTH} deep")
+        if parent[1] > MOST_VALUES:
+            raise yaml.YAMLError(f"it holds more than {MOST_VALUES:,} values")
+
+
+def read_mapping(path: str | os.PathLike[str]) -> dict[str, Any]:
+    """A file's top-level mapping, of text, lists and further mappings."""
+    if not (path := Path(path).expanduser()).is_file():
+        raise InputError(f"No such file: {path}. Check the path.")
+    if path.stat().st_size > MOST_BYTES:
+        raise InputError(
+            f"{path} is larger than 1 MiB, the limit for YAML and JSON. Check the path."
+        )
+    data = path.read_bytes()
+    try:
+        _check_size(data)
+        document = yaml.load(data, _Loader)
+    except yaml.YAMLError as error:
+        mark = getattr(error, "problem_mark", None)
+        reason = getattr(error, "problem", None) or " ".join(str(error).split())
+        raise InputError(
+            f"{path}{f', line {mark.line + 1}' if mark else ''} cannot be read: {reason}. "
+            "Correct it, and save it as UTF-8."
+        ) from None
+    if not isinstance(document, dict):
+        raise InputError(f"{path} must hold lines of the form name: value.")
+    return document
