@@ -1,5 +1,6 @@
 """The invariants of the design, and agreement with a slow implementation, on random fields."""
 
+from contextlib import nullcontext
 from unittest.mock import patch
 
 import numpy as np
@@ -9,6 +10,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import evcat
+from evcat.runtime.cluster import Pool
 from tests.helpers import assert_same_rows, counts, rows, scratch_catalog
 from tests.reference import Slow
 from tests.strategies import all_detect_options, detect_options, field_pairs, fields, match_options
@@ -95,6 +97,29 @@ def test_appends_in_any_order_give_the_rows_of_one_run(pair, options, matching, 
 
         assert_same_rows(whole, daily, DETECTED + MATCHED)
         assert whole.table(by="season").equals(daily.table(by="season"))
+
+
+@given(
+    pair=field_pairs(min_frames=8, max_frames=60),
+    options=all_detect_options(),
+    matching=match_options(),
+    n_workers=st.integers(2, 5),
+)
+def test_rows_do_not_depend_on_the_number_of_workers(pair, options, matching, n_workers):
+    def in_turn(*where):
+        return nullcontext(Pool(size=n_workers))
+
+    with scratch_catalog() as one, scratch_catalog() as many:
+        fill(one, pair, options, matching)
+        with (
+            patch("evcat.catalog.detect.cluster", in_turn),
+            patch("evcat.catalog.match_events.cluster", in_turn),
+            patch("evcat.events.collection.BLOCK_OBJECTS", 10),
+            patch("evcat.events.linker._FLUSH_RUNS", 0),
+        ):
+            fill(many, pair, options, matching)
+
+        assert_same_rows(one, many, DETECTED + MATCHED)
 
 
 @given(field=fields(wrapping=True), options=detect_options(), data=st.data())

@@ -7,14 +7,14 @@ import numpy as np
 from evcat.catalog.base import check_name
 from evcat.catalog.relink import relink
 from evcat.catalog.request import Request, array_rows, held_arrays, make_request
-from evcat.catalog.scanning import Found, other_values, write_objects
+from evcat.catalog.scanning import Found, Scan, other_values
 from evcat.errors import InputError, log, warn
 from evcat.events.collection import Collection
 from evcat.events.timeline import infer_steps, key_columns
 from evcat.events.window import Window
 from evcat.fields.calendars import show_duration
 from evcat.fields.sources import Sources
-from evcat.runtime.progress import progress
+from evcat.runtime.cluster import Pool, cluster
 from evcat.store.draft import Change, Draft, Snapshot
 from evcat.store.parts import Where
 from evcat.store.state import Folder, Owner, Record
@@ -29,9 +29,10 @@ def detect(
     options: dict[str, Any],
 ) -> list[str]:
     """Returns the names of the collections."""
+    where = options.pop("workers", None), options.pop("scheduler", None)
     job = Job(Snapshot(folder), make_request(files, options), name, replace, model_ref=model_ref)
-    with Draft(folder) as draft:
-        job.scan(draft)
+    with Draft(folder) as draft, cluster(*where) as pool:
+        job.scan(draft, pool)
         draft.commit("detect", job.attach)
     job.report()
     return [name]
@@ -65,14 +66,13 @@ class Job:
         keys = self.request.field.frames.keys()
         return np.array([known.get(key, otherwise) for key in keys], object)
 
-    def scan(self, draft: Draft) -> None:
-        request, n = self.request, len(self.request.field.frames)
-        recipe = self._held.recipe if self._held else request.recipe
+    def scan(self, draft: Draft, pool: Pool | None = None) -> None:
+        """`pool` must stay open until the commit, which links on it."""
+        self._pool = pool or Pool()
+        recipe = self._held.recipe if self._held else self.request.recipe
         digests = self._among(self._held, "digest", "")
-        with progress(f"Detecting {self.owner.name}", n) as advance:
-            self._found = write_objects(
-                draft, self.owner, request, recipe, np.arange(n), digests, self._replace, advance
-            )
+        scan = Scan(self.owner, self.request, recipe, digests, self._replace)
+        self._found = scan.run(draft, self._pool, self._arrays)
 
     def attach(self, change: Change) -> None:
         """Add the frames to the newest state, which other writers may have changed since."""
@@ -141,7 +141,7 @@ class Job:
             record.update(max_gap_us=gap, step_us=step)
             collection.recipe = collection.recipe.with_steps(gap, step)
             changed = Window.whole(collection.n_series)
-        relink(change, collection, changed)
+        relink(change, collection, changed, self._pool)
 
         kept = Where(["too_short"], np.logical_not)
         sizes = change.read("_events", self.owner, ["n_objects"], kept)["n_objects"].to_numpy()

@@ -1,25 +1,21 @@
 """Match two collections of events, redoing only what changed since the last time."""
 
-from collections.abc import Callable
 from typing import Any
 
 import numpy as np
-import pyarrow as pa
 
 from evcat.catalog.base import take_options
 from evcat.catalog.match import begin, refuse_unknown
+from evcat.catalog.match_shares import BY_FRAME, write_outcomes
 from evcat.catalog.relink import covering_rows
 from evcat.events.collection import Collection
 from evcat.events.window import Window
 from evcat.matching.plan import Plan
 from evcat.matching.rule import make_rule
-from evcat.matching.run import Batch, series_batches
-from evcat.runtime.progress import progress
-from evcat.store.draft import Change, Draft
-from evcat.store.parts import Where, to_table
-from evcat.store.state import Owner, Part
-
-_BY_FRAME = ("_object_outcomes", "_overlaps", "_cell_counts", "_compared_objects")
+from evcat.runtime.cluster import cluster
+from evcat.store.draft import Change
+from evcat.store.parts import Where
+from evcat.store.state import Owner
 
 
 def match(
@@ -28,6 +24,8 @@ def match(
     forecast: str,
     observed: str,
     own_thresholds: bool = False,
+    workers: int | None = None,
+    scheduler: Any = None,
     **options: Any,
 ) -> None:
     rule = make_rule(**take_options(options, make_rule))
@@ -43,14 +41,14 @@ def match(
     if held and (held["max_gap_us"], held["step_us"]) == (plan.gap, plan.step):
         kept, computed = _windows(change, owner, plan, held)
     change.delete("_event_outcomes", owner, kept.spans)
-    for table in _BY_FRAME:
+    for table in BY_FRAME:
         change.delete(table, owner, kept.instants)
 
     frames = plan.fc.frames
     index = np.flatnonzero(computed.holds(frames.series, frames.tick))
-    with progress(f"Matching {owner.name}", len(index)) as advance:
-        change.add(write_outcomes(change.draft, owner, plan, index, kept, advance))
-    if held:
+    with cluster(workers, scheduler) as pool:
+        was_cut = write_outcomes(change, owner, plan, index, kept, pool)
+    if held or was_cut:
         outcomes = change.read("_event_outcomes", owner, ["fc_key", "obs_key"])
         used = np.concatenate([column.drop_null().to_numpy() for column in outcomes.columns])
         change.delete("_compared_events", owner, Where(["event_id"], lambda k: ~np.isin(k, used)))
@@ -76,24 +74,3 @@ def _windows(
         window = covering_rows(change, "_event_outcomes", owner, window).padded(plan.margin)
         rings.append(window)
     return rings[0], rings[2]
-
-
-def write_outcomes(
-    draft: Draft,
-    owner: Owner,
-    plan: Plan,
-    index: np.ndarray,
-    kept: Window,
-    advance: Callable[[int], None],
-) -> list[Part]:
-    """Match some forecast frames, and write the rows that touch `kept`."""
-    tables = (*_BY_FRAME, "_event_outcomes", "_compared_events")
-    writers = {table: draft.writer(table, owner, plan.fc.recipe.grid.on_earth) for table in tables}
-    for batch in series_batches(plan, index):
-        for table, columns in Batch(plan, batch, draft.take_ids, advance).rows():
-            rows: pa.Table = to_table(table, columns)
-            if table != "_compared_events":
-                keep = (kept.instants if table in _BY_FRAME else kept.spans).of(rows)
-                rows = rows if keep.all() else rows.filter(keep)
-            writers[table].write(rows)
-    return [part for writer in writers.values() for part in writer.close()]

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 import pyarrow.compute as pc
@@ -44,6 +45,10 @@ class Collection:
         tick, init, lead, series = map(self.column, ("tick", "init_tick", "lead", "series"))
         self.frames = Frames(tick, init, member, lead, series)
         self.n_series = int(series.max(initial=-1)) + 1
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        """A worker opens the files for itself."""
+        return Collection, (Snapshot(self.snapshot.folder, self.snapshot.state), self.name)
 
     def column(self, name: str) -> np.ndarray:
         return self.rows[name].to_numpy()

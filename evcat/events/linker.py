@@ -101,6 +101,14 @@ class Linker:
         continues[child[taken] - first] = True
         return Lineage(parent_id, block.ids[others], ~continues[others], position[others])
 
+    def pending_starts(self) -> np.ndarray:
+        """The first position of each event that `finished` has not yielded yet."""
+        if not self._n_pending:
+            return np.zeros(0, np.int64)
+        event, _ = components(self._n_pending, *np.hstack(self._links))
+        position = np.concatenate([pending[1] for pending in self._objects])
+        return position[np.unique(event, return_index=True)[1]]
+
     def finished(self) -> Iterator[Events]:
         """The events that have ended, once there are enough to be worth it or no frame is left."""
         at_end = self._joiner.n_frames == len(self._timeline)

@@ -44,9 +44,9 @@ class Batch:
         plan: Plan,
         index: np.ndarray,
         new_ids: Callable[[int], np.ndarray],
-        advance: Callable[[int], None],
+        advance: Callable[[int], None] | None,
     ) -> None:
-        self.plan, self.new_ids, self.advance = plan, new_ids, advance
+        self.plan, self.new_ids, self.advance = plan, new_ids, advance or (lambda steps: None)
         observed = plan.partner[index] >= 0
         self.common, self.unobserved = index[observed], index[~observed]
         self.indices = self.common, plan.partner[self.common]

@@ -1,9 +1,11 @@
 """An ordered, bounded map over a thread pool."""
 
 import os
+import threading
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import contextmanager
 from typing import TypeVar
 
 from evcat.errors import InputError
@@ -11,9 +13,23 @@ from evcat.errors import InputError
 A = TypeVar("A")
 B = TypeVar("B")
 
+_here = threading.local()
+
+
+@contextmanager
+def one_thread() -> Iterator[None]:
+    """For a task on a worker, whose other cores have tasks of their own."""
+    _here.alone = True
+    try:
+        yield
+    finally:
+        _here.alone = False
+
 
 def thread_count() -> int:
     """The value of EVCAT_THREADS, or the number of cores this process may use."""
+    if getattr(_here, "alone", False):
+        return 1
     if text := os.environ.get("EVCAT_THREADS"):
         if not text.isdecimal() or int(text) < 1:
             raise InputError(f"EVCAT_THREADS is {text!r}. Set it to a whole number from 1.")

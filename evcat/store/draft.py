@@ -11,18 +11,21 @@ import random
 import shutil
 import time
 import uuid
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import suppress
 from datetime import UTC, datetime
 from itertools import count
 from typing import Any, TypeVar
 
 import numpy as np
-import pyarrow as pa
 
 from evcat._version import __version__
-from evcat.errors import InputError
-from evcat.store.parts import Columns, PartFile, PartWriter, Where, read_parts
+from evcat.errors import InputError, log
+from evcat.runtime.cluster import Pool
+from evcat.store import checkpoints
+from evcat.store.change import Change, Snapshot
+from evcat.store.fingerprint import fingerprint
+from evcat.store.parts import PartWriter
 from evcat.store.schemas import all_columns
 from evcat.store.state import (
     CATALOG,
@@ -30,8 +33,6 @@ from evcat.store.state import (
     NO_CRS,
     Folder,
     Owner,
-    Part,
-    Record,
     State,
     write_durably,
 )
@@ -39,148 +40,69 @@ from evcat.store.upkeep import small_groups, sweep
 
 T = TypeVar("T")
 
-
-class Snapshot:
-    """Reads the stored tables as one state lists them."""
-
-    def __init__(self, folder: Folder, state: State | None = None) -> None:
-        self.folder, self.state = folder, state or folder.state()
-
-    def record(self, owner: Owner) -> Record | None:
-        return self.state.records.get(owner)
-
-    def require(self, owner: Owner) -> Record:
-        record = self.record(owner)
-        if record is None:
-            raise self.state.missing(owner)
-        return record
-
-    def read(
-        self, table: str, owner: Owner, columns: Sequence[str], where: Where | None = None
-    ) -> pa.Table:
-        parts = self.state.parts_of(table, owner)
-        return read_parts(self.folder.path, table, parts, columns, where)
-
-
-class Change(Snapshot):
-    """An edit of the newest state, which reads its own writes.
-
-    It is redone if a record that it looked at was changed by another writer first.
-    """
-
-    def __init__(self, draft: "Draft", base: State) -> None:
-        super().__init__(draft.folder, copy.deepcopy(base))
-        self.draft, self.base = draft, base
-        self.sources: list[tuple[str, str]] = []  # (collection, uri) of each file read
-        self.exclusive = False  # Whether any other commit makes it redo.
-        self._seen: set[Owner] = set()
-
-    def record(self, owner: Owner) -> Record | None:
-        self._seen.add(owner)
-        return super().record(owner)
-
-    def put(self, owner: Owner, record: Record) -> None:
-        """Set a record, which gains a lasting `uid`, and a `revision` that rises by one."""
-        held = self.record(owner) or {"uid": uuid.uuid4().hex}
-        revision = self.next_revision(owner)
-        self.state.records[owner] = {**record, "uid": held["uid"], "revision": revision}
-
-    def next_revision(self, owner: Owner) -> int:
-        return int((self.record(owner) or {}).get("revision", 0)) + 1
-
-    def drop(self, owner: Owner) -> None:
-        """Remove a record and all its rows."""
-        self._seen.add(owner)
-        self.state.records.pop(owner, None)
-        self.state.parts = [part for part in self.state.parts if part.owner != owner]
-        if not self.state.named("collection"):
-            self.state.crs = None
-
-    def use_crs(self, on_earth: bool) -> None:
-        """Declare where new shapes lie."""
-        self.state.crs = self.state.check_crs(on_earth)
-
-    def writer(self, table: str, owner: Owner) -> PartWriter:
-        """A writer, whose parts count once `add(writer.close())` is called."""
-        return self.draft.writer(table, owner, self.state.crs == EARTH)
-
-    def add(self, parts: Iterable[Part]) -> None:
-        self.state.parts.extend(parts)
-
-    def insert(self, table: str, owner: Owner, columns: Columns | pa.Table) -> None:
-        writer = self.writer(table, owner)
-        writer.write(columns)
-        self.add(writer.close())
-
-    def delete(self, table: str, owner: Owner, where: Where) -> None:
-        """Remove rows, by writing the parts that hold them again."""
-        for part in self.state.parts_of(table, owner):
-            file = PartFile(self.folder.path, part)
-            gone = [where.of(file.read(group, where.columns)) for group in file.groups]
-            if any(mask.any() for mask in gone):
-                writer = self.writer(table, owner)
-                for group, mask in zip(file.groups, gone, strict=True):
-                    if not mask.all():
-                        writer.write(file.read(group).filter(~mask))
-                self.state.parts.remove(part)
-                self.add(writer.close())
-
-    def merge(self, parts: Sequence[Part]) -> None:
-        """Write parts of one table and owner again as one."""
-        writer = self.writer(parts[0].table, parts[0].owner)
-        for part in parts:
-            file = PartFile(self.folder.path, part)
-            for group in file.groups:
-                writer.write(file.read(group))
-            self.state.parts.remove(part)
-        self.add(writer.close())
-
-    def onto(self, latest: State) -> State | None:
-        """The same edit made to a later state, or None if they conflict."""
-        removed = set(self.base.parts) - set(self.state.parts)
-        if latest.commit_id != self.base.commit_id and (
-            self.exclusive
-            or any(latest.records.get(o) != self.base.records.get(o) for o in self._seen)
-            or not removed <= set(latest.parts)
-            or latest.crs not in (self.base.crs, self.state.crs)
-        ):
-            return None
-        state = copy.deepcopy(latest)
-        for owner in self._seen:
-            state.records.pop(owner, None)
-            if owner in self.state.records:
-                state.records[owner] = self.state.records[owner]
-        old = set(self.base.parts)
-        state.parts = [part for part in state.parts if part not in removed]
-        state.parts += [part for part in self.state.parts if part not in old]
-        state.crs = self.state.crs if self.state.crs != self.base.crs else latest.crs
-        return state
+__all__ = ["Change", "Draft", "Snapshot"]
 
 
 class Draft:
     """A reserved `parts/N` folder. On leaving, whatever was not committed is removed."""
 
-    def __init__(self, folder: Folder) -> None:
+    def __init__(self, folder: Folder, first_free: int | None = None) -> None:
         self.folder = folder
         folder.create()
-        for self.number in count(folder.state().next_part):
+        for self.number in count(first_free or folder.state().next_part):
             with suppress(FileExistsError):
                 self.path = folder.path / "parts" / str(self.number)
                 self.path.mkdir()
                 break
-        self._files, self._next_id = count(), self.number << 32
+        self._next_id = self.number << 32
+        self._family = [self]  # With the drafts of its tasks.
         self._listed: set[str] = set()
 
     def __enter__(self) -> "Draft":
         return self
 
-    def __exit__(self, *exception: Any) -> None:
-        if not self._listed:
-            shutil.rmtree(self.path, ignore_errors=True)
+    def __exit__(self, kind: Any, error: BaseException | None, traceback: Any) -> None:
+        interrupted = error is not None and not isinstance(error, InputError)
+        for draft in self._family:
+            if self._listed:  # The folder stays for a day, so that no late writer takes its ids.
+                for path in draft.path.glob("*.*"):
+                    if f"parts/{draft.number}/{path.name}" not in self._listed:
+                        path.unlink(missing_ok=True)
+            elif not (interrupted and any(draft.path.glob(checkpoints.PATTERN))):
+                shutil.rmtree(draft.path, ignore_errors=True)
+
+    def spread(
+        self,
+        pool: Pool,
+        function: Callable[["Draft", Any, Any], T],
+        shared: Any,
+        tasks: Iterable[Any],
+        keys: Sequence[str] | None = None,
+        on_earth: bool = True,
+    ) -> Iterator[T]:
+        """Yield `function(draft, shared, task)` in order. The caller commits what they wrote.
+
+        With `keys` (see `checkpoints.task_key`), the function returns a `checkpoints.Done`, and
+        tasks that an interrupted call finished are not done again.
+        """
+        tasks = list(tasks)
+        if not pool.remote and (keys is None or len(tasks) <= 1):
+            yield from (function(self, shared, task) for task in tasks)
             return
-        for path in self.path.glob("*.parquet"):
-            if f"parts/{self.number}/{path.name}" not in self._listed:
-                path.unlink()
+        saved, work = checkpoints.find(self.folder) if keys else {}, []
+        if n := len(saved.keys() & set(keys or ())):
+            log.info("Resuming: an earlier run finished %d of %d tasks.", n, len(tasks))
+        for task, key in zip(tasks, keys or [""] * len(tasks), strict=True):
+            self._family.append(Draft(self.folder, self._family[-1].number + 1))
+            work.append((self._family[-1], task, key, saved.get(key)))
+        for result in pool.map(_run_task, (function, shared, on_earth), work):
+            self._touch()
+            yield result
+
+    def _touch(self) -> None:
+        """Show `compact` that these folders are no leftovers."""
+        for draft in self._family:
+            os.utime(draft.path)
 
     def take_ids(self, n: int) -> np.ndarray:
         """`n` consecutive ids that are unique in the catalog."""
@@ -191,13 +113,14 @@ class Draft:
 
     def writer(self, table: str, owner: Owner, on_earth: bool) -> PartWriter:
         def new_path(table: str) -> str:
-            return f"parts/{self.number}/{table.lstrip('_')}-{next(self._files)}.parquet"
+            return f"parts/{self.number}/{table.lstrip('_')}-{uuid.uuid4().hex[:12]}.parquet"
 
         return PartWriter(self.folder.path, new_path, table, owner, EARTH if on_earth else NO_CRS)
 
     def commit(self, command: str, apply: Callable[[Change], T]) -> T:
         """Publish what `apply` does to the newest state. No edit makes no commit."""
         losses = count(1)
+        self._touch()
         while True:
             change = Change(self, self.folder.state())
             result = apply(change)
@@ -217,12 +140,12 @@ class Draft:
         final.insert("_commits", CATALOG, {"commit_id": commit_id, "created_at": now, **about})
         for name in dict.fromkeys(name for name, _ in sources):
             uris = [uri for collection, uri in sources if collection == name]
-            stats = [os.stat(uri) if os.path.isfile(uri) else None for uri in uris]
+            marks = [fingerprint(uri) for uri in uris]
             rows = {
                 "commit_id": commit_id,
                 "source_uri": uris,
-                "size_bytes": [stat and stat.st_size for stat in stats],
-                "modified_at": [stat and stat.st_mtime_ns // 1000 for stat in stats],
+                "size_bytes": [mark and mark[0] for mark in marks],
+                "modified_at": [mark and mark[1] for mark in marks],
             }
             final.insert("_sources", Owner("collection", name), rows)
         for group in small_groups(final.state.parts):
@@ -233,10 +156,16 @@ class Draft:
             all_columns(table, state.parts_of(table))
         listed = {part.path for part in state.parts}
         state.commit_id, state.created_at = commit_id, now.timestamp()
-        state.next_part = max(latest.next_part, *(int(p.split("/")[1]) + 1 for p in listed))
+        state.next_part = max(latest.next_part, self._family[-1].number + 1)
         state.retired = [part.path for part in latest.parts if part.path not in listed]
         state.swept = sweep(self.folder, latest)
 
+        for path in listed - {part.path for part in latest.parts}:
+            if not (self.folder.path / path).is_file():
+                raise InputError(
+                    f"{self.folder.path / path} was written but is not there, so nothing was "
+                    "stored. All workers must see the catalog's folder at the same path."
+                )
         prepared = self.path / "commit"
         prepared.mkdir(exist_ok=True)
         write_durably(prepared / "commit.json", state.to_json())
@@ -249,3 +178,18 @@ class Draft:
             if not self.folder.log_entry(commit_id).exists():
                 raise
         return bool(self._listed)
+
+
+def _run_task(common: tuple[Callable[..., Any], Any, bool], work: tuple[Any, ...]) -> Any:
+    (function, shared, on_earth), (draft, task, key, checkpoint) = common, work
+    if not draft.path.is_dir():
+        raise InputError(
+            f"A worker cannot see {draft.folder.path}. A cluster needs a file system that all "
+            "workers see at the same paths, for the catalog and the files."
+        )
+    draft = copy.copy(draft)  # Takes the same ids if it runs again.
+    result = checkpoint and checkpoints.load(draft, checkpoint, on_earth)
+    result = result or function(draft, shared, task)
+    if key:
+        checkpoints.save(draft, key, result)
+    return result

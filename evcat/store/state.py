@@ -38,6 +38,11 @@ class Part(NamedTuple):
     digest: str
     columns: tuple[tuple[str, str], ...]  # Names and types beyond the table's declared ones.
 
+    @classmethod
+    def from_dict(cls, part: dict[str, Any]) -> "Part":
+        columns = tuple(map(tuple, part["columns"]))
+        return cls(**{**part, "owner": Owner(*part["owner"]), "columns": columns})
+
 
 @dataclass
 class State:
@@ -82,10 +87,7 @@ class State:
     def from_json(cls, text: str) -> "State":
         state = json.loads(text)
         records = {Owner(r["kind"], r["name"]): r["record"] for r in state["records"]}
-        parts = [
-            Part(**{**p, "owner": Owner(*p["owner"]), "columns": tuple(map(tuple, p["columns"]))})
-            for p in state["parts"]
-        ]
+        parts = [Part.from_dict(part) for part in state["parts"]]
         return cls(**{**state, "records": records, "parts": parts})
 
 

@@ -3,10 +3,11 @@ from typing import Annotated, Any
 import typer
 
 from evcat.cli.app import CatalogPath, command, open_catalog
+from evcat.cli.options.cluster import CLUSTER
 from evcat.cli.options.matching import MATCHING
 
 
-@command(MATCHING)
+@command(MATCHING, CLUSTER)
 def match(
     catalog: CatalogPath,
     forecast: Annotated[str, typer.Argument(help="The forecast collection.")],

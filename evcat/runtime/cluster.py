@@ -1,0 +1,120 @@
+"""Run tasks in this process, or on a Dask cluster."""
+
+import logging
+import pickle
+import tempfile
+import uuid
+import warnings
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import ExitStack, contextmanager
+from dataclasses import dataclass
+from typing import Any, TypeVar
+
+from evcat.errors import InputError, optional_import
+from evcat.runtime.threads import one_thread
+
+S = TypeVar("S")
+A = TypeVar("A")
+B = TypeVar("B")
+
+_MOST_WORKERS = 1024
+
+
+@dataclass(frozen=True)
+class Pool:
+    """`size` tasks can run at once. Without a client they run here, one by one, on all cores."""
+
+    client: Any = None
+    size: int = 1
+
+    @property
+    def remote(self) -> bool:
+        return self.client is not None
+
+    def map(self, function: Callable[[S, A], B], shared: S, tasks: Iterable[A]) -> Iterator[B]:
+        """Yield `function(shared, task)` in order. `shared` is sent to each worker once.
+
+        A task whose worker is lost runs again, so it must not rely on running only once.
+        """
+        if self.client is None:
+            yield from (function(shared, task) for task in tasks)
+            return
+        import cloudpickle
+        import distributed
+
+        name, futures = f"evcat-{uuid.uuid4().hex}", []
+        with warnings.catch_warnings():
+            warnings.filterwarnings("ignore", "Sending large graph")
+            # A task, not scattered data: the scheduler can make it again if a worker is lost.
+            sent = self.client.submit(bytes, cloudpickle.dumps(shared), key=name)
+            for k, task in enumerate(tasks):
+                key = f"{name}-{k}"
+                futures.append(self.client.submit(_run, function, sent, _Opaque(task), key=key))
+        try:
+            while futures:
+                result, error = futures[0].result()
+                del futures[0]
+                if error:
+                    raise error
+                yield result
+        except distributed.KilledWorker as error:
+            raise InputError(
+                "One task killed several workers, as happens when memory runs out. Use fewer "
+                "workers, or give each more memory."
+            ) from error
+        finally:
+            self.client.cancel([sent, *futures])
+
+
+@dataclass(frozen=True)
+class _Opaque:
+    """Keeps Dask from reading a user's text or tuples as references to other tasks."""
+
+    value: Any
+
+
+def _run(
+    function: Callable[..., Any], shared: bytes, task: _Opaque
+) -> tuple[Any, Exception | None]:
+    """Each task has its own copy of what is shared, so a worker's threads never meet."""
+    try:
+        with one_thread():
+            return function(pickle.loads(shared), task.value), None
+    except (InputError, OSError) as error:  # Returned, or the worker would log a traceback.
+        return None, error
+
+
+@contextmanager
+def cluster(workers: int | None = None, scheduler: Any = None) -> Iterator[Pool]:
+    """Start `workers` local processes, or use a scheduler's address or a Client, or neither."""
+    if workers is None and scheduler is None:
+        yield Pool()
+        return
+    if workers is not None and scheduler is not None:
+        raise InputError("Give --workers to start a cluster or --scheduler to use one, not both.")
+    if workers is not None and not (isinstance(workers, int) and 1 <= workers <= _MOST_WORKERS):
+        raise InputError(f"--workers cannot be {workers!r}. Give 1 to {_MOST_WORKERS}.")
+    distributed = optional_import("distributed", "dask", "A cluster")
+    with ExitStack() as stack:
+        if workers is not None:
+            local = distributed.LocalCluster(
+                n_workers=workers,
+                threads_per_worker=1,
+                host="127.0.0.1",
+                dashboard_address=None,
+                scheduler_kwargs={"dashboard_address": "127.0.0.1:0", "dashboard": False},
+                memory_limit=0,
+                silence_logs=logging.CRITICAL,
+                local_directory=stack.enter_context(tempfile.TemporaryDirectory(prefix="evcat-")),
+            )
+            scheduler = stack.enter_context(local)
+        if not isinstance(scheduler, distributed.Client):
+            try:
+                client = distributed.Client(scheduler, set_as_default=False, timeout=10)
+            except (OSError, ValueError, TypeError) as error:
+                raise InputError(
+                    f"No Dask scheduler answers at {scheduler!r} ({error}). Give its address, "
+                    "such as tcp://HOST:8786."
+                ) from error
+            scheduler = stack.enter_context(client)
+        yield Pool(scheduler, max(1, sum(scheduler.nthreads().values())))
