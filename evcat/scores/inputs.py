@@ -1,0 +1,296 @@
+"""Turn what users pass into DataArrays that line up cell for cell, or refuse it."""
+
+from collections.abc import Hashable, Mapping
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pandas as pd
+import xarray as xr
+
+from evcat.errors import InputError
+from evcat.fields.grid import Grid
+from evcat.fields.horizontal import Layout, find_coordinate, find_layout
+from evcat.fields.unpack import unpack
+
+_PACKING = {"_FillValue", "missing_value", "scale_factor", "add_offset"}
+_NOT_HORIZONTAL = {
+    *("time", "valid_time", "date", "t", "init", "init_time", "reftime"),
+    *("lead", "lead_time", "leadtime", "step", "prediction_timedelta", "sample", "batch"),
+}
+_AXES = {
+    "members": ("realization", {"member", "number", "realization", "ensemble", "ens"}),
+    "levels": ("Z", {"level", "lev", "plev", "depth", "z", "isobaricinhpa", "pressure_level"}),
+}
+AXIS = "_axis"  # The prediction's members or levels, once found.
+
+
+@dataclass(frozen=True)
+class Aligned:
+    """Arrays whose shared dimensions match. `horizontal` is (y, x), (x,) or, if unused, ()."""
+
+    arrays: dict[str, xr.DataArray]
+    horizontal: tuple[Hashable, ...]
+    grid: Grid | None
+    areas: xr.DataArray | None
+
+
+def is_labelled(value: Any) -> bool:
+    return isinstance(value, xr.DataArray | xr.Dataset | pd.Series | pd.DataFrame)
+
+
+def to_floats(value: Any, role: str) -> np.ndarray:
+    """An array, list or tensor as float32 or float64, with NaN where it is masked."""
+    if hasattr(value, "detach"):
+        value = value.detach().cpu()
+        if value.is_floating_point() and value.element_size() < 4:  # NumPy has no bfloat16.
+            value = value.float()
+        value = value.numpy()
+    try:
+        values = np.asanyarray(value)
+        if values.dtype.kind in "cmMSU":
+            raise TypeError
+        narrow = values.dtype.kind in "fV" and values.dtype.itemsize <= 4
+        values = values.astype(np.float32 if narrow else np.float64, copy=False)
+    except (TypeError, ValueError):
+        raise InputError(
+            f"The {role} is not an array of real numbers: it is a {type(value).__name__}"
+            f"{f' of {value.dtype}' if hasattr(value, 'dtype') else ''}. Pass a DataArray, an "
+            "array or a tensor. To score files, use evcat.evaluate."
+        ) from None
+    if not values.size:
+        raise InputError(f"The {role} is empty: its shape is {values.shape}. Check the selection.")
+    return np.asarray(np.ma.filled(values, np.nan))
+
+
+def _to_data_array(value: Any, role: str) -> xr.DataArray:
+    if isinstance(value, xr.Dataset):
+        names = [name for name, array in value.data_vars.items() if array.ndim]
+        if len(names) != 1:
+            found = ", ".join(map(str, names)) or "none"
+            raise InputError(f"The {role} is a Dataset with the variables {found}. Pass one.")
+        value = value[names[0]]
+    array = value if isinstance(value, xr.DataArray) else xr.DataArray(value)
+    values = array.values
+    # Arithmetic drops the encoding but may keep attributes, such as a valid range, that no
+    # longer hold. So only stored values are unpacked.
+    stored = "dtype" in array.encoding or _PACKING & array.attrs.keys()
+    if stored and values.dtype.kind in "iuf" and values.ndim:
+        values = unpack(values, array.attrs, array.encoding)
+    return array.copy(deep=False, data=to_floats(values, role))
+
+
+def _take_axis(array: xr.DataArray, need: str, given: Hashable | None) -> xr.DataArray:
+    option, dim = f"{need[:-1]}_dim", given
+    if dim is None:
+        found = find_coordinate(array, *_AXES[need])
+        dim = array[found].dims[0] if found is not None and array[found].ndim == 1 else None
+    elif isinstance(dim, int) and -array.ndim <= dim < array.ndim:
+        dim = array.dims[dim]
+    if dim not in array.dims:
+        raise InputError(
+            f"This score needs {need}, but the prediction has the dimensions {array.dims}. "
+            f"Name the one that holds them with {option}=."
+        )
+    return array.rename({dim: AXIS})
+
+
+def _wrap(inputs: Mapping[str, Any], need: str | None, axis: Any) -> dict[str, xr.DataArray]:
+    """Give plain arrays the dimensions of a labelled one, or of the truth, by position."""
+    arrays = {role: _to_data_array(v, role) for role, v in inputs.items() if is_labelled(v)}
+    plain = {role: to_floats(v, role) for role, v in inputs.items() if role not in arrays}
+    if need and "prediction" in arrays:
+        arrays["prediction"] = _take_axis(arrays["prediction"], need, axis)
+    elif need:
+        whole = xr.DataArray(plain["prediction"])
+        whole = _take_axis(whole, need, 0 if axis is None else axis)
+        plain["prediction"] = whole.transpose(AXIS, ...).values
+    models = [arrays[r] for r in ("truth", "prediction") if r in arrays] + [*arrays.values()]
+    if "prediction" in plain and not {"truth", "prediction"} & arrays.keys():
+        models = []
+    if models:
+        model = models[0].isel({AXIS: 0}, drop=True, missing_dims="ignore")
+    else:
+        model = xr.DataArray(plain["truth"] if "truth" in plain else plain["prediction"][0])
+    for role, values in plain.items():
+        first = (AXIS,) if need and role == "prediction" else ()
+        shape = values.shape[len(first) :]
+        fits = shape == model.shape or (not shape and role != "truth")
+        if not fits and role not in ("prediction", "truth") and len(shape) <= model.ndim:
+            fits = all(a in (1, b) for a, b in zip(shape[::-1], model.shape[::-1], strict=False))
+            shape = model.shape[model.ndim - len(shape) :]
+            values = np.broadcast_to(values, shape) if fits else values
+        if not fits:
+            members = f", after its {need} (see {need[:-1]}_dim=)," if need and first else ""
+            raise InputError(
+                f"The {role} has{members} the shape {values.shape[len(first) :]}, where "
+                f"{model.shape} is needed. Give arrays of one shape, or DataArrays with named "
+                "dimensions."
+            )
+        dims = model.dims[model.ndim - len(shape) :]
+        coords = {k: c for k, c in model.coords.items() if set(c.dims) <= set(dims)}
+        arrays[role] = xr.DataArray(values, coords, (*first, *dims))
+    return {role: arrays[role] for role in inputs}
+
+
+def _free_dims(array: xr.DataArray) -> list[Hashable]:
+    def timed(dim: Hashable) -> bool:
+        index = array.indexes.get(dim)
+        dated = index is not None and (
+            index.dtype.kind in "mM" or isinstance(index, xr.CFTimeIndex)
+        )
+        return dated or str(dim).lower() in _NOT_HORIZONTAL
+
+    return [dim for dim in array.dims if dim != AXIS and not timed(dim)]
+
+
+def _layout(array: xr.DataArray, spatial: bool) -> Layout | None:
+    """The array's grid. A score that is not spatial needs it only for areas, so on the Earth."""
+    free = _free_dims(array)
+    if len(free) < 2:
+        return None
+    mapping = array.attrs.get("grid_mapping", array.encoding.get("grid_mapping"))
+    place = [
+        find_coordinate(array, role, names)
+        for role, names in [
+            ("longitude", {"lon", "longitude", "long", "lons", "nav_lon", "xlong", "tlong"}),
+            ("latitude", {"lat", "latitude", "lats", "nav_lat", "xlat", "tlat"}),
+        ]
+    ]
+    spans = {dim for name in place if name in array.coords for dim in array[name].dims}
+    located = all(name in array.coords for name in place) and len(spans) >= 2
+    if not (located or spatial or mapping in array.coords):
+        return None
+    if not located:  # Bare dimensions called lat and lon are only indices.
+        bare = {name: f"_{name}" for name in place if name in array.dims}
+        if bare:
+            back = {new: old for old, new in bare.items()}
+            layout = _layout(array.rename(bare).drop_attrs(), spatial)
+            if layout is None:
+                return None
+            y, x = (back.get(dim, dim) for dim in (layout.y_dim, layout.x_dim))  # type: ignore[call-overload]
+            return Layout(layout.grid, y, x, layout.rows, layout.columns)
+    return find_layout(array.coords.to_dataset(), array, set(array.dims) - set(free))
+
+
+def _pick(array: xr.DataArray, dim: Hashable, index: np.ndarray) -> xr.DataArray:
+    whole = np.arange(array.sizes[dim])
+    if np.array_equal(index, whole):
+        return array
+    return array.isel({dim: slice(None, None, -1) if np.array_equal(index, whole[::-1]) else index})
+
+
+def _same(ours: np.ndarray, theirs: np.ndarray) -> bool:
+    """Equal labels. Numbers may differ by the rounding of float32, within 1% of their step."""
+    if ours.dtype.kind in "iuf" and theirs.dtype.kind in "iuf":
+        steps = np.diff(np.unique(ours[np.isfinite(ours)]))
+        slack = 4e-7 * np.nanmax(np.abs(ours), initial=0)
+        slack = min(slack, 0.01 * np.median(steps)) if len(steps) else slack
+        return np.allclose(ours, theirs, rtol=0, atol=slack, equal_nan=True)
+    return pd.Index(ours.ravel()).equals(pd.Index(theirs.ravel()))
+
+
+def _describe(array: xr.DataArray, name: Hashable) -> str:
+    values = array[name].values.ravel()
+    ends = values[[0, -1]]
+    first, last = pd.Index(ends).astype(str)
+    return f"{len(values)} values from {first} to {last}"
+
+
+def _match(array: xr.DataArray, role: str, model: xr.DataArray, model_role: str) -> xr.DataArray:
+    """Put an array in the model's order along the dimensions they share."""
+
+    def refuse(name: Hashable) -> InputError:
+        return InputError(
+            f"The {role} and the {model_role} do not line up along {name!r}: "
+            f"{_describe(array, name)} against {_describe(model, name)}. Select the same labels "
+            "on both sides first, as with xarray.align(..., join='inner'), or regrid."
+        )
+
+    for dim in set(array.dims) & set(model.dims):
+        if array.sizes[dim] != model.sizes[dim]:
+            raise refuse(dim)
+        if dim in array.indexes and dim in model.indexes:
+            if _same(array[dim].values, model[dim].values):
+                continue
+            ours, theirs = (side.indexes[dim].argsort() for side in (array, model))
+            index = ours[np.argsort(theirs)]
+            if not _same(array[dim].values[index], model[dim].values):
+                raise refuse(dim)
+            array = _pick(array, dim, index)
+    for name in array.coords.keys() & model.coords.keys():
+        ours, theirs = array[name].variable, model[name].variable
+        alike = ours.ndim and name not in array.dims and set(ours.dims) == set(theirs.dims)
+        if alike and not _same(ours.transpose(*theirs.dims).values, theirs.values):
+            raise refuse(name)
+    return array
+
+
+def align(inputs: Mapping[str, Any], spatial: bool, need: str | None, axis: Any) -> Aligned:
+    """Line up arrays by role. They may differ in storage order, but never in what they cover.
+
+    A spatial score gets the grid's own order. Otherwise the truth's order is kept.
+    """
+    arrays = _wrap(inputs, need, axis)
+    lead = "truth" if "truth" in arrays else "prediction"
+    layouts = {role: _layout(array, spatial) for role, array in arrays.items()}
+    main, horizontal, areas = layouts[lead], tuple(_free_dims(arrays[lead])[-1:]), None
+    if main is None and (main := layouts["prediction"]) is not None:
+        lead = "prediction"
+    if main is not None:
+        horizontal = main.y_dim, main.x_dim
+        orders = [
+            np.arange(len(i)) if spatial else np.argsort(i) for i in (main.rows, main.columns)
+        ]
+        model = arrays[lead]
+        for role, layout in layouts.items():
+            array, own = arrays[role], layout or main
+            labelled = layout is not None and layout.grid.on_earth == main.grid.on_earth
+            if not (
+                labelled and (main.grid.on_earth or _indexed(array, own) & _indexed(model, main))
+            ):
+                array, own = _match(array, role, model, lead), main
+            elif not own.grid.same_cells(main.grid):
+                raise InputError(
+                    f"The {role} and the {lead} do not line up: a {own.grid} against a "
+                    f"{main.grid}. Regrid one to the other, or select the same cells."
+                )
+            dims = own.y_dim, own.x_dim
+            for dim, index, order in zip(dims, (own.rows, own.columns), orders, strict=True):
+                array = _pick(array, dim, index[order]) if dim in array.dims else array
+            if role != lead:
+                gone = [k for k, c in array.coords.items() if c.ndim and set(c.dims) <= set(dims)]
+                names = {a: b for a, b in zip(dims, horizontal, strict=True) if a != b}
+                array = array.drop_vars(gone).rename(names)
+            arrays[role] = array
+        if main.grid.on_earth:
+            cells = main.grid.areas[orders[0]]
+            cells = cells[:, 0] if cells.shape[1] == 1 else cells[:, orders[1]]
+            areas = xr.DataArray(cells, dims=horizontal[: cells.ndim])
+    elif spatial and not horizontal:
+        horizontal = arrays[lead].dims[-1:]
+    return Aligned(_match_all(arrays), horizontal if spatial else (), main and main.grid, areas)
+
+
+def _indexed(array: xr.DataArray, layout: Layout) -> bool:
+    return layout.y_dim in array.coords and layout.x_dim in array.coords
+
+
+def _match_all(arrays: dict[str, xr.DataArray]) -> dict[str, xr.DataArray]:
+    dims = {role: set(array.dims) - {AXIS} for role, array in arrays.items()}
+    sides = [role for role in ("truth", "prediction") if role in arrays]
+    widest = max(sides, key=lambda role: len(dims[role]))
+    done: dict[str, xr.DataArray] = {}
+    for role in dict.fromkeys([*sides, *arrays]):
+        array = arrays[role]
+        if not dims[role] <= dims[widest]:
+            raise InputError(
+                f"The {role} has the dimensions {sorted(map(str, dims[role]))}, and the {widest} "
+                f"{sorted(map(str, dims[widest]))}. Rename them to agree, or select along the "
+                "extra ones. To pair init and lead with valid time, use evcat.evaluate."
+            )
+        for side in sides:
+            if side in done:
+                array = _match(array, role, done[side], side)
+        done[role] = array
+    return done
