@@ -123,6 +123,7 @@ def make_request(files: Sources, options: dict[str, Any]) -> Request:
     if type(detector).variables is not Detector.variables:
         var, others = detector.variables(open_source(sources[0]).dataset, var)
     field, detector.companions = open_together(sources, var, others, reading)
+    detector.reading = {**reading, "var": field.var}
     detector.bind(field, {role: other.field for role, other in detector.companions.items()})
     defaults = dict(detector.defaults)
     if shared.get("link", "nearest") != "nearest":

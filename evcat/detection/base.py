@@ -36,8 +36,10 @@ class Detection:
     - `classes`: whole numbers from 1. Cells of different classes never join, link or match.
     - `instances`: whole numbers. Cells of a frame with one number and class are one object,
       touching or not.
+    - `borders`: whole numbers. Touching cells join only where their numbers are equal.
     - `columns`: for each of the detector's own columns, per-cell values and how an object sums
-      them up: `max`, `min`, `sum`, `mean` (by area) or `at_peak`.
+      them up: `max`, `min`, `sum`, `mean` (by area) or `at_peak`. With `radius`, the values are not
+      used: it is that of a circle with the object's area.
     """
 
     inside: np.ndarray
@@ -45,6 +47,7 @@ class Detection:
     valid: np.ndarray | None = None
     classes: np.ndarray | None = None
     instances: np.ndarray | None = None
+    borders: np.ndarray | None = None
     columns: Mapping[str, tuple[np.ndarray, str]] = field(default_factory=dict)
 
 
@@ -63,6 +66,8 @@ class Detector:
     defaults: Mapping[str, Any] = {}
     classes: tuple[str, ...] = ()
     columns: Mapping[str, list[str]] = {}
+    specks_matter = True  # Whether to warn when most objects are a few cells.
+    reading: Mapping[str, Any] = {}  # Set before `bind`: the options that its field was read with.
     companions: Mapping[str, Companion] = {}
 
     def variables(self, dataset: xr.Dataset, var: str | None) -> tuple[str | None, dict[str, str]]:

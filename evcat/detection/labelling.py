@@ -33,7 +33,8 @@ def label(recipe: Recipe, block: Block, detection: Detection, has_gaps: bool) ->
     intensity = (block.values if detection.intensity is None else detection.intensity)[inside]
     intensity = intensity.astype(np.float32 if intensity.dtype == np.float32 else float, copy=False)
 
-    marks = [a[inside] for a in (detection.classes, detection.instances) if a is not None]
+    given = detection.classes, detection.instances, detection.borders
+    marks = [mark[inside] for mark in given if mark is not None]
     if marks:
         combined = np.zeros(len(intensity), np.int64)
         for mark in marks:
@@ -65,6 +66,9 @@ def _add_own_columns(recipe: Recipe, objects: Objects, detection: Detection) -> 
     peaks = objects.frame * grid.size + objects.measures[:, m.PEAK_CELL].astype(np.int64)
     for column, name in enumerate(recipe.columns, m.N_MEASURES):
         array, how = detection.columns[name]
+        if how == "radius":
+            objects.measures[:, column] = np.sqrt(objects.measures[:, m.AREA] / np.pi)
+            continue
         values = array.reshape(-1)[peaks if how == "at_peak" else cells].astype(np.float64)
         if how in ("max", "min"):
             values = (np.fmax if how == "max" else np.fmin).reduceat(values, first)

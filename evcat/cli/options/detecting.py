@@ -1,10 +1,19 @@
 """The options of the detectors, and those that all of them share."""
 
 from evcat.cli.app import option
+from evcat.cli.options.detectors import DETECTORS
 
 DETECTING = [
-    option("detector", str, "threshold (default)."),
-    option("threshold", str, "10 (at or above), gt0.3, le273.15, or the same with > >= < <=."),
+    option(
+        "detector",
+        str,
+        "threshold (default), heatwave, eddy, cyclone, labels, or your own: an entry point or "
+        "MODULE:FUNCTION.",
+    ),
+    option(
+        "threshold", str, "10 (at or above), gt0.3, le273.15, p95, ltp5, or a file of thresholds."
+    ),
+    option("baseline", str, "The years that a percentile is taken over.", metavar="1991-2020"),
     option("smooth", float, "Smooth first, with a Gaussian of this sigma.", metavar="CELLS"),
     option("min_cells", int, "Drop smaller objects. Default: 1."),
     option("min_area", float, "Drop smaller objects.", metavar="KM2"),
@@ -18,4 +27,5 @@ DETECTING = [
     option("min_duration", str, "Leave out shorter events.", metavar="DURATION"),
     option("replace", bool, "Replace held frames whose values differ."),
     option("model_ref", str, "Your own name for the model and its version."),
+    *DETECTORS,
 ]
