@@ -1,0 +1,80 @@
+"""Seasons of the user's own, such as `wet=NDJFMA`."""
+
+import re
+from collections.abc import Iterable, Mapping
+from typing import Any, NamedTuple
+
+from evcat.errors import InputError
+from evcat.slicing import UNASSIGNED
+
+_MONTHS = (
+    *("january", "february", "march", "april", "may", "june", "july", "august", "september"),
+    *("october", "november", "december"),
+)
+_INITIALS = "".join(month[0] for month in _MONTHS)
+
+
+class SeasonMonth(NamedTuple):
+    """A month of a season. Its `season_year` is the calendar year plus `years_on`."""
+
+    month: int
+    season: str
+    years_on: int
+
+
+def read_seasons(seasons: str | Iterable[str] | Mapping[str, Any]) -> list[SeasonMonth]:
+    """The months of each season in the order given, then those of `__unassigned__`.
+
+    Seasons may overlap. One that crosses the new year is counted in the year in which it ends.
+
+    >>> read_seasons("wet=Dec-Jan, JJA")[:3]  # doctest: +NORMALIZE_WHITESPACE
+    [SeasonMonth(month=12, season='wet', years_on=1), SeasonMonth(month=1, season='wet',
+     years_on=0), SeasonMonth(month=6, season='JJA', years_on=0)]
+    """
+    if isinstance(seasons, Mapping):
+        given = [(str(name), months) for name, months in seasons.items()]
+    else:
+        text = seasons if isinstance(seasons, str) else ",".join(map(str, seasons))
+        parts = [part.rpartition("=") for part in re.split("[,;]", text) if part.strip()]
+        given = [(name or months, months) for name, _, months in parts]
+    names = [name.strip() for name, _ in given]
+    if not names or len({*names, "", UNASSIGNED}) != len(names) + 2:
+        raise InputError(f"Give each season a name of its own, as in wet=NDJFMA, not {seasons!r}.")
+    rows = []
+    for name, (_, spelled) in zip(names, given, strict=True):
+        months = _months(spelled)
+        rows += [SeasonMonth(month, name, int(month > months[-1])) for month in months]
+    rest = sorted({*range(1, 13)} - {row.month for row in rows})
+    return rows + [SeasonMonth(month, UNASSIGNED, 0) for month in rest]
+
+
+def _months(spelled: Any) -> list[int]:
+    """A season's months, from its first to its last."""
+    if not isinstance(spelled, str):
+        months = {
+            _month(item) for item in (spelled if isinstance(spelled, Iterable) else [spelled])
+        }
+        if months and 0 not in months:
+            start = next((m for m in sorted(months) if (m - 2) % 12 + 1 not in months), 1)
+            return sorted(months, key=lambda month: (month - start) % 12)
+    elif all(ends := [_month(end) for end in re.split("[-–]", spelled, maxsplit=1)]):
+        return _run(ends[0], (ends[-1] - ends[0]) % 12 + 1)
+    elif len(letters := spelled.strip().lower()) <= 12:
+        starts = [k + 1 for k in range(12) if (2 * _INITIALS).startswith(letters, k)]
+        if len(starts) == 1:
+            return _run(starts[0], len(letters))
+    raise InputError(
+        f"{spelled!r} does not name one run of months. Give their initials (wet=NDJFMA), or the "
+        "first and last (wet=Nov-Apr, wet=11-4), with commas between seasons."
+    )
+
+
+def _month(item: Any) -> int:
+    """1 to 12, or 0 for what is no month."""
+    text = str(item).strip().lower()
+    spellings = ((str(n), f"{n:02}", name, name[:3], name[:4]) for n, name in enumerate(_MONTHS, 1))
+    return next((n for n, known in enumerate(spellings, 1) if text in known), 0)
+
+
+def _run(first: int, length: int) -> list[int]:
+    return [(first - 1 + k) % 12 + 1 for k in range(length)]
