@@ -50,9 +50,34 @@ def rows(catalog, view):
     return frame.loc[order.sort_values(list(frame)).index].reset_index(drop=True)
 
 
+def _plain_rows(connection, view):
+    """Like `rows`, as dicts and several times as fast."""
+    result, found = connection.query(f"FROM {view}"), []
+    names = result.columns
+    for row in result.rows():
+        row = {k: v for k, v in zip(names, row, strict=True) if not k.endswith(("_id", "_uri"))}
+        for name, text in row.items():
+            if name.endswith("geometry") and text:
+                row[name] = shapely.to_wkt(shapely.normalize(shapely.from_wkt(text)), 6)
+        found.append(row)
+    return sorted(
+        found, key=lambda r: [f"{v + 0.0:.5f}" if type(v) is float else str(v) for v in r.values()]
+    )
+
+
 def assert_same_rows(a, b, views):
+    connections = a._connect(), b._connect()
     for view in views:
-        pd.testing.assert_frame_equal(rows(a, view), rows(b, view), obj=view, atol=1e-4, rtol=1e-7)
+        ours, theirs = (_plain_rows(connection, view) for connection in connections)
+        assert len(ours) == len(theirs), f"{view} has {len(ours)} and {len(theirs)} rows"
+        for row, other in zip(ours, theirs, strict=True):
+            assert row.keys() == other.keys(), view
+            for name, value in row.items():
+                same = value == other[name] or (
+                    type(value) is type(other[name]) is float
+                    and np.isclose(value, other[name], 1e-7, 1e-4, equal_nan=True)
+                )
+                assert same, f"{view}.{name} is {value} and {other[name]}, in {row}"
 
 
 def counts(table):

@@ -9,7 +9,7 @@ from tests.helpers import field
 THRESHOLD = 3
 
 
-def _weather(random, shape):
+def weather(random, shape):
     noise = gaussian_filter(random.normal(size=shape), (0.8, 0.8, 0.8), mode="wrap")
     return np.round(1.5 + 2 * noise / noise.std()).astype(np.float32)
 
@@ -27,8 +27,8 @@ def field_pairs(draw, min_frames=3, max_frames=12, wrapping=None):
     """A forecast and its observations on one grid, each with its own missing cells and times."""
     random = np.random.default_rng(draw(st.integers(0, 2**32)))
     shape = random.integers([min_frames, 4, 5], [max_frames + 1, 10, 14])
-    truth = _weather(random, shape)
-    error = np.round(draw(st.sampled_from([0.3, 0.6])) * (_weather(random, shape) - 1.5))
+    truth = weather(random, shape)
+    error = np.round(draw(st.sampled_from([0.3, 0.6])) * (weather(random, shape) - 1.5))
     wraps = draw(st.booleans()) if wrapping is None else wrapping
     lon = np.arange(shape[2]) * 360 / shape[2] - 180 if wraps else None
     lat = np.linspace(-70, 80, shape[1]) if wraps else None

@@ -18,6 +18,7 @@ A = TypeVar("A")
 B = TypeVar("B")
 
 _MOST_WORKERS = 1024
+_CONNECT_SECONDS = 10.0
 
 
 @dataclass(frozen=True)
@@ -110,7 +111,9 @@ def cluster(workers: int | None = None, scheduler: Any = None) -> Iterator[Pool]
             scheduler = stack.enter_context(local)
         if not isinstance(scheduler, distributed.Client):
             try:
-                client = distributed.Client(scheduler, set_as_default=False, timeout=10)
+                client = distributed.Client(
+                    scheduler, set_as_default=False, timeout=_CONNECT_SECONDS
+                )
             except (OSError, ValueError, TypeError) as error:
                 raise InputError(
                     f"No Dask scheduler answers at {scheduler!r} ({error}). Give its address, "

@@ -34,6 +34,7 @@ from evcat.store.state import (
     Folder,
     Owner,
     State,
+    sync_names,
     write_durably,
 )
 from evcat.store.upkeep import small_groups, sweep
@@ -57,6 +58,7 @@ class Draft:
         self._next_id = self.number << 32
         self._family = [self]  # With the drafts of its tasks.
         self._listed: set[str] = set()
+        self._touched = time.monotonic()
 
     def __enter__(self) -> "Draft":
         return self
@@ -101,8 +103,10 @@ class Draft:
 
     def _touch(self) -> None:
         """Show `compact` that these folders are no leftovers."""
-        for draft in self._family:
-            os.utime(draft.path)
+        if time.monotonic() - self._touched > 60:
+            self._touched = time.monotonic()
+            for draft in self._family:
+                os.utime(draft.path)
 
     def take_ids(self, n: int) -> np.ndarray:
         """`n` consecutive ids that are unique in the catalog."""
@@ -113,6 +117,7 @@ class Draft:
 
     def writer(self, table: str, owner: Owner, on_earth: bool) -> PartWriter:
         def new_path(table: str) -> str:
+            self._touch()
             return f"parts/{self.number}/{table.lstrip('_')}-{uuid.uuid4().hex[:12]}.parquet"
 
         return PartWriter(self.folder.path, new_path, table, owner, EARTH if on_earth else NO_CRS)
@@ -169,6 +174,8 @@ class Draft:
         prepared = self.path / "commit"
         prepared.mkdir(exist_ok=True)
         write_durably(prepared / "commit.json", state.to_json())
+        for folder in (prepared, *(draft.path for draft in self._family), self.path.parent):
+            sync_names(folder)
         self._listed = listed  # Before the rename, so that an interrupt just after loses nothing.
         try:
             prepared.rename(self.folder.log_entry(commit_id))
@@ -177,6 +184,7 @@ class Draft:
             shutil.rmtree(prepared)
             if not self.folder.log_entry(commit_id).exists():
                 raise
+        sync_names(self.folder.path / "log")
         return bool(self._listed)
 
 

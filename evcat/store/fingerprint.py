@@ -1,6 +1,7 @@
 """Tell whether a source has changed, without reading it."""
 
 import os
+from contextlib import suppress
 from pathlib import Path
 
 
@@ -9,6 +10,9 @@ def fingerprint(uri: str | None) -> tuple[int, int] | None:
     if uri is None or not os.path.exists(uri):
         return None
     paths = Path(uri).rglob("*") if os.path.isdir(uri) else [Path(uri)]
-    stats = [path.stat() for path in paths if path.is_file()]
+    stats = []
+    for path in paths:
+        with suppress(FileNotFoundError):
+            stats += [path.stat()] if path.is_file() else []
     newest = max((stat.st_mtime_ns for stat in stats), default=0)
     return sum(stat.st_size for stat in stats), newest // 1000

@@ -21,3 +21,30 @@ def rm(
 ) -> None:
     """Remove something, and the comparisons that depend on it."""
     open_catalog(catalog).rm(name)
+
+
+@command()
+def check(catalog: CatalogPath, format: FormatOption = Format.table) -> None:
+    """Verify the stored files, and find leftovers and changed sources. Exits with 1 on damage."""
+    problems = open_catalog(catalog).check()
+    if len(problems) or format != Format.table:
+        print_rows(problems, format)
+    else:
+        print("No problems.")
+    if problems["problem"].isin(["missing_part", "damaged_part"]).any():
+        raise typer.Exit(1)
+
+
+@command()
+def compact(
+    catalog: CatalogPath,
+    keep: Annotated[
+        str,
+        typer.Option(
+            metavar="DURATION",
+            help="Keep retired files this long, for running readers. 0h frees them all.",
+        ),
+    ] = "24h",
+) -> None:
+    """Merge small files, and free the space of retired ones."""
+    open_catalog(catalog).compact(keep=keep)

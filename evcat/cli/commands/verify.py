@@ -6,6 +6,7 @@ from typing import Annotated, Any
 import typer
 
 from evcat.cli.app import command, option
+from evcat.cli.options.cluster import CLUSTER
 from evcat.cli.options.detecting import DETECTING
 from evcat.cli.options.matching import MATCHING
 from evcat.cli.options.reading import OBSERVED, READING
@@ -19,7 +20,7 @@ _OWN = [
 ]
 
 
-@command(_OWN, TABLING, DETECTING, READING, OBSERVED, MATCHING)
+@command(_OWN, TABLING, DETECTING, READING, OBSERVED, MATCHING, CLUSTER)
 def verify(
     forecast: Annotated[str, typer.Argument(help="A file, or a quoted pattern.")],
     observed: Annotated[str, typer.Argument(help="A file, or a quoted pattern.")],
