@@ -1,6 +1,6 @@
 """Add tracks to a collection: observed fixes in one go, or particles as they are computed."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from typing import Any
 
 import numpy as np
@@ -39,13 +39,15 @@ def store_fixes(
     *,
     per_track: Sequence[str] = (),
     replace: bool = False,
+    also: Callable[[Change], None] = lambda change: None,
 ) -> Record | None:
     """Add fixes, in any order. Returns the new record, or None if all were held already.
 
     `record` comes from `tracks_record`. `fixes` has `name`, `time` (timestamps, or ticks), `lon`
     and `lat` (or `x` and `y`), and may have `init_time`, `member`, `status` and `source_uri`.
     Other columns go to `positions`, or to `tracks` if they are in `per_track`. A track is one
-    (name, init_time, member): new fixes extend it, and it keeps its id.
+    (name, init_time, member): new fixes extend it, and it keeps its id. `also` edits the same commit
+    afterwards, even if no fix was new.
     """
     owner, on_earth = Owner("collection", name), record["on_earth"]
     check_fits(Snapshot(folder), name, record)
@@ -55,7 +57,7 @@ def store_fixes(
     order, repeated = repeats(given)
     given = given.take(order[~repeated])
 
-    def apply(change: Change) -> Record | None:
+    def add(change: Change) -> Record | None:
         flat, known = given, change.read("_tracks", owner, ["track_id", "track_key"])
         own = [*per_track, *own_columns(change, "_tracks", owner)]
         if check_fits(change, name, record):
@@ -71,6 +73,11 @@ def store_fixes(
         _delete(change, owner, ids)
         change.add(write_rows(change.draft, owner, record, [to_rows(tracks, record)], ids))
         return _finish(change, owner, record, pc.unique(given["source_uri"]).to_pylist())
+
+    def apply(change: Change) -> Record | None:
+        added = add(change)
+        also(change)
+        return added and change.require(owner)
 
     with Draft(folder) as draft:
         return draft.commit("ingest", apply)
