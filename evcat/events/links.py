@@ -8,12 +8,15 @@ from evcat.events.objects import SLACK, Objects
 from evcat.events.recipe import Recipe
 from evcat.events.timeline import Timeline
 from evcat.fields.calendars import HOUR
+from evcat.fields.grid import Grid
 from evcat.fields.nearby import pairs_within
+from evcat.fields.sphere import wrap
 from evcat.regions import measure as m
 from evcat.regions.overlap import overlap, take_greedily, tie_key
-from evcat.regions.runs import LABEL, START, no_runs
+from evcat.regions.runs import LABEL, START, STOP, no_runs, spread
 
 RULES = ("overlap", "volume", "nearest", "none")
+_STOPPED_BY_LAND = ("eddy",)  # The event types that --link nearest takes across no missing cell.
 
 
 class Links(NamedTuple):
@@ -47,7 +50,7 @@ class Joiner:
         continued = np.append(self._continued, np.zeros(len(block), bool))
         links = _no_links()
         if self._recipe.link == "nearest":
-            links = self._by_distance(position, measures, continued)
+            links = self._by_distance(block, position, measures, continued)
         elif self._recipe.link != "none":
             links = self._by_overlap(block, position, measures)
         offset = self.n_objects - held
@@ -81,7 +84,7 @@ class Joiner:
         return Links(a, b, take_greedily(a, b, -tie_key(shared)))
 
     def _by_distance(
-        self, position: np.ndarray, measures: np.ndarray, continued: np.ndarray
+        self, block: Objects, position: np.ndarray, measures: np.ndarray, continued: np.ndarray
     ) -> Links:
         """Frame by frame, the nearest free centres. One seen more recently has the first pick."""
         recipe, ticks = self._recipe, self._timeline.frames.tick
@@ -97,9 +100,34 @@ class Joiner:
             allowed = distance * SLACK <= (recipe.max_speed or 0) * hours
             allowed &= self._allowed(position, measures, a, b) & ~continued[a]
             found.append(np.stack([a, b, tie_key(distance), np.full(len(a), apart)])[:, allowed])
-        a, b, distance, missed = np.hstack(found)
+        pairs = np.hstack(found)
+        if recipe.event_type in _STOPPED_BY_LAND and pairs.size:
+            a, b = pairs[:2]
+            ends = np.array([x[a], y[a]]), np.array([x[b], y[b]])
+            pairs = pairs[:, ~_crosses_gap(recipe.grid, *ends, block.frame[b - held], block.valid)]
+        a, b, distance, missed = pairs
         order = np.lexsort((b, a, distance, missed, position[b]))
         a, b = a[order], b[order]
         taken = take_greedily(a, b, np.arange(len(a)))
         continued[a[taken]] = True
         return Links(a[taken], b[taken], taken[taken])
+
+
+def _crosses_gap(
+    grid: Grid, start: np.ndarray, end: np.ndarray, frame: np.ndarray, valid: np.ndarray
+) -> np.ndarray:
+    """Whether each straight line between (x, y) points leaves the cells with data and returns."""
+    move = end - start
+    if grid.wraps:
+        move[0] = wrap(move[0], -grid.period / 2, grid.period)
+    sizes = np.array([[np.diff(edges).min()] for edges in (grid.x_edges, grid.y_edges)])
+    counts = (2 * np.abs(move / sizes).max(axis=0)).astype(np.int64) + 2
+    line = np.repeat(np.arange(len(counts)), counts)
+    x, y = start[:, line] + move[:, line] * spread(0 * counts, counts) / (counts - 1)[line]
+    x = wrap(x, grid.x_edges[0], grid.period) if grid.wraps else x
+    column, row = np.searchsorted(grid.x_edges[1:-1], x), np.searchsorted(grid.y_edges[1:-1], y)
+    cell = frame[line] * grid.size + row * len(grid.x) + column
+    run = np.searchsorted(valid[:, START], cell, "right") - 1
+    has_data = (run >= 0) & (cell < valid[run, STOP])
+    enters = has_data & ~(np.roll(has_data, 1) & (np.diff(line, prepend=-1) == 0))
+    return np.bincount(line, enters) > 1

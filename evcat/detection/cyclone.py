@@ -1,0 +1,113 @@
+"""Cyclones: pressure minima inside a closed contour."""
+
+import re
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+import xarray as xr
+
+from evcat.detection.base import Block, Detection, Detector
+from evcat.detection.contours import closed_lows
+from evcat.detection.filters import smoothed
+from evcat.detection.options import amount, components, only_other, smoothing
+from evcat.errors import InputError
+from evcat.fields.field import Field
+from evcat.fields.nearby import chord, in_space
+from evcat.fields.units import same_units
+
+_PASCALS = {
+    **dict.fromkeys(["pa", "pascal", "pascals"], 1.0),
+    **dict.fromkeys(["hpa", "hectopascal", "hectopascals"], 100.0),
+    **dict.fromkeys(["mb", "mbar", "millibar", "millibars"], 100.0),
+    "kpa": 1000.0,
+}
+
+
+class CycloneDetector(Detector):
+    """An object is the inside of the contour `depth` above a minimum, closed `within` km of it."""
+
+    name = "cyclone"
+    below = True
+    specks_matter = False
+    defaults: Mapping[str, Any] = {"link": "nearest", "max_speed": 120, "min_duration": "1d"}
+
+    def __init__(
+        self,
+        *,
+        depth: Any = "2hPa",
+        within: float = 1000.0,
+        smooth: float = 0.0,
+        wind: str | None = None,
+        u: str | None = None,
+        v: str | None = None,
+    ) -> None:
+        text = str(depth).strip().lower()
+        letters = re.search(r"(?<![a-z])[a-z]+$", text)
+        self._unit = _PASCALS.get(letters[0]) if letters else None
+        number = text[: letters.start()] if letters and self._unit else depth
+        wanted = "a rise such as 2hPa or 200Pa, or a number above 0 in the field's units"
+        self._depth = amount("--depth", number, wanted, 1e-30) * (self._unit or 1)
+        self._within = amount("--within", within, "a distance above 0, in km", 1e-30)
+        self._smooth = smoothing(smooth)
+        if components(u, v) and wind:
+            raise InputError("Give the wind as --wind, or as --u and --v, but not both.")
+        self._winds = {role: name for role, name in [("wind", wind), ("u", u), ("v", v)] if name}
+        self.columns = {"depth": ["max", "DOUBLE"]}
+        if self._winds:
+            self.columns = {**self.columns, "max_wind": ["max", "DOUBLE"]}
+
+    def variables(self, dataset: xr.Dataset, var: str | None) -> tuple[str | None, dict[str, str]]:
+        return var or only_other(dataset, self._winds.values()), self._winds
+
+    def bind(self, field: Field, companions: Mapping[str, Field]) -> None:
+        self._rise = self._depth
+        if self._unit:
+            pascals = _PASCALS.get((field.units or "").strip().lower())
+            if pascals is None:
+                raise InputError(
+                    f"--depth is {self._depth:g} Pa, and {field.var} has "
+                    f"{f'the units {field.units!r}' if field.units else 'no units'}. Give --depth "
+                    "as a plain number in the field's units, such as 200 for Pa or 2 for hPa."
+                )
+            self._rise /= pascals
+        if "u" in companions and not same_units(companions["u"].units, companions["v"].units):
+            units = " and ".join(str(companions[role].units) for role in "uv")
+            raise InputError(f"--u and --v have different units: {units}. Convert one of them.")
+        grid = field.grid
+        x, y = np.meshgrid(grid.x, grid.y)
+        self._points = np.ascontiguousarray(in_space(grid, x.ravel(), y.ravel()), np.float64)
+
+    def config(self) -> dict[str, Any]:
+        return {"depth": self.absolute_threshold(), "within": self._within, "smooth": self._smooth}
+
+    def absolute_threshold(self) -> Any:
+        return f"{self._depth:.12g}Pa" if self._unit else self._depth
+
+    def __call__(self, block: Block) -> Detection:
+        values, grid, given = block.values, block.grid, block.companions
+        if self._smooth:
+            values = smoothed(values, self._smooth, grid.wraps)
+        wind = np.hypot(given["u"], given["v"]) if "u" in self._winds else given.get("wind")
+        number, decided = np.zeros(values.shape, np.int32), ~np.isnan(values)
+        measures = np.zeros((2, *values.shape))
+        reach = float(chord(grid, self._within)) * (1 + 1e-9)
+        for k, frame in enumerate(values):
+            # A rise that equals the depth but for the rounding of stored values is deep enough.
+            rounding = np.spacing(np.fmax.reduce(np.abs(frame), axis=None))
+            own = np.full((2, grid.size), np.nan)
+            closed_lows(
+                frame.astype(np.float64),
+                np.zeros(0) if wind is None else wind[k].astype(np.float64).reshape(-1),
+                self._points,
+                max(self._rise - float(rounding), self._rise / 2),
+                reach,
+                grid.open_sides,
+                number[k].reshape(-1),
+                decided[k].reshape(-1),
+                own,
+            )
+            measures[:, k] = own.reshape(2, *grid.shape)
+        inside = number > 0
+        columns = {"depth": (measures[0], "max"), "max_wind": (measures[1], "max")}
+        return Detection(inside, valid=decided | inside, instances=number, columns=columns)

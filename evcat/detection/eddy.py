@@ -1,0 +1,149 @@
+"""Ocean eddies: the cores where rotation outweighs strain."""
+
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+import xarray as xr
+
+from evcat.detection.base import Block, Detection, Detector
+from evcat.detection.filters import LowPass, smoothed
+from evcat.detection.metric import Metric
+from evcat.detection.options import amount, components, smoothing
+from evcat.errors import InputError, check_choice
+from evcat.fields.field import Field
+from evcat.fields.units import same_units
+
+_GRAVITY, _OMEGA = 9.81, 7.2921e-5
+_METRES = {"m": 1.0, "cm": 0.01, "mm": 0.001}
+_SPEEDS = {"m/s": 1.0, "cm/s": 0.01, "mm/s": 0.001, "km/h": 1 / 3.6, "knots": 1852 / 3600}
+
+
+class EddyDetector(Detector):
+    """From sea surface height through geostrophy, or from the velocities `u` and `v`."""
+
+    name = "eddy"
+    classes = ("cyclonic", "anticyclonic")
+    defaults: Mapping[str, Any] = {"min_cells": 4, "connectivity": 4}
+    columns: Mapping[str, list[str]] = {
+        "polarity": ["max", "BIGINT"],
+        "radius": ["mean", "DOUBLE"],
+        "amplitude": ["max", "DOUBLE"],
+    }
+
+    def __init__(
+        self,
+        *,
+        u: str | None = None,
+        v: str | None = None,
+        vectors: str | None = None,
+        okubo_weiss: float = 2e-12,
+        high_pass: float | None = None,
+        min_latitude: float = 5.0,
+        smooth: float = 0.0,
+    ) -> None:
+        self._u, self._v, self._vectors = u, v, vectors
+        if components(u, v) and high_pass is not None:
+            raise InputError("--high-pass filters a height. It does not go with --u and --v.")
+        if vectors is not None:
+            check_choice("--vectors", vectors, ["earth", "grid"])
+        wanted = "the size of the threshold in s⁻², such as 2e-12"
+        self._limit = abs(amount("--okubo-weiss", okubo_weiss, wanted, -1e-3, 1e-3))
+        wavelength = 0 if u else 700 if high_pass is None else high_pass
+        self._wavelength = amount("--high-pass", wavelength, "0 to 10000 km", high=10_000)
+        self._equator = amount("--min-latitude", min_latitude, "0 to 90 degrees", high=90)
+        self._smooth = smoothing(smooth)
+
+    def variables(self, dataset: xr.Dataset, var: str | None) -> tuple[str | None, dict[str, str]]:
+        if self._u and self._v:
+            if var not in (None, self._u):
+                raise InputError("Give a height with --var, or velocities with --u and --v.")
+            return self._u, {"v": self._v}
+        heights = [
+            str(name)
+            for name, array in dataset.data_vars.items()
+            if str(array.attrs.get("standard_name")).startswith("sea_surface_height")
+        ]
+        return var or (heights[0] if len(heights) == 1 else None), {}
+
+    def bind(self, field: Field, companions: Mapping[str, Field]) -> None:
+        grid = field.grid
+        if min(grid.shape) < 3 or not (grid.on_earth or (self._u and grid.km)):
+            raise InputError(
+                f"{field.var} is on a {grid}. Eddies need longitudes and latitudes (velocities "
+                "may have x and y in m or km instead), and at least 3 × 3 cells."
+            )
+        self._metric = metric = Metric(grid)
+        if self._u:
+            self._scales = [_to_si(one, _SPEEDS, "") for one in (field, companions["v"])]
+            self._turn = grid.kind in ("projected", "curvilinear") and self._is_eastward(field)
+        else:
+            self._scales = [_to_si(field, _METRES, " For velocities, give --u and --v.")]
+        self._low_pass = None
+        if self._wavelength:
+            spacings = (np.nanmedian(step, axis=1) / 1000 for step in (metric.dx, metric.dy))
+            self._low_pass = LowPass(grid, next(spacings), next(spacings), self._wavelength)
+        self._coriolis = 2 * _OMEGA * np.sin(np.radians(metric.lat))
+        self._tropical = (np.abs(metric.lat) < self._equator) | (metric.lat == 0)
+
+    def _is_eastward(self, field: Field) -> bool:
+        words = str(field.attrs.get("standard_name")).split("_")
+        if self._vectors is None and not {"eastward", "x"} & {*words}:
+            raise InputError(
+                f"{field.var} has no standard_name that says whether it points east or along the "
+                "grid's x. Give --vectors earth or --vectors grid."
+            )
+        return self._vectors == "earth" if self._vectors else "eastward" in words
+
+    def config(self) -> dict[str, Any]:
+        config = {"okubo_weiss": self._limit, "min_latitude": self._equator, "smooth": self._smooth}
+        if self._u:
+            return {**config, **({"vectors": self._vectors} if self._vectors else {})}
+        return {**config, "high_pass": self._wavelength}
+
+    def absolute_threshold(self) -> Any:
+        return None
+
+    def _flow(self, block: Block, k: int) -> tuple[np.ndarray, np.ndarray]:
+        """One frame's velocities along the grid's axes, in m/s."""
+        metric, arrays = self._metric, [block.values, block.companions.get("v", block.values)]
+        frames = [a[k : k + 1] * np.float64(s) for a, s in zip(arrays, self._scales, strict=False)]
+        if self._smooth:
+            frames = [smoothed(frame, self._smooth, block.grid.wraps) for frame in frames]
+        if self._u:
+            u, v = frames[0][0], frames[1][0]
+            return metric.along_axes(u, v) if self._turn else (u, v)
+        height = (frames[0] - self._low_pass(frames[0]) if self._low_pass else frames[0])[0]
+        scale = metric.hand * _GRAVITY / np.where(metric.lat == 0, np.nan, self._coriolis)
+        return -scale * metric.d_dy(height), scale * metric.d_dx(height)
+
+    def __call__(self, block: Block) -> Detection:
+        shape = block.values.shape
+        inside, valid = np.empty(shape, bool), np.empty(shape, bool)
+        spin = np.empty(shape, np.float32)
+        for k in range(shape[0]):
+            spin[k], weiss = self._metric.spin_and_strain(*self._flow(block, k))
+            valid[k] = ~(np.isnan(weiss) | np.isnan(block.values[k]) | self._tropical)
+            inside[k] = valid[k] & (weiss < -self._limit)
+        cyclonic = (spin > 0) != (self._metric.lat < 0)
+        polarity = np.where(cyclonic, np.int8(-1), np.int8(1))
+        np.abs(spin, out=spin)
+        # A Gaussian eddy's core ends at r = σ, where the circulation is 2πgA / (f√e).
+        per_spin = np.abs(self._coriolis) * block.grid.areas * 1e6 * np.e**0.5
+        share = spin * (per_spin / (2 * np.pi * _GRAVITY)).astype(np.float32)
+        columns = {
+            "polarity": (polarity, "max"),
+            "radius": (spin, "radius"),
+            "amplitude": (share, "sum"),
+        }
+        return Detection(inside, spin, valid, (polarity > 0) + np.int8(1), columns=columns)
+
+
+def _to_si(field: Field, known: Mapping[str, float], hint: str) -> float:
+    for unit, factor in known.items():
+        if field.units and same_units(field.units, unit):
+            return factor
+    raise InputError(
+        f"{field.var} has {f'the units {field.units!r}' if field.units else 'no units'}, and "
+        f"eddies need one of {', '.join(known)}. Set its units attribute.{hint}"
+    )
