@@ -1,13 +1,18 @@
 """`detect`: scan a field, then add its frames to a collection and link them."""
 
+from collections.abc import Iterable
+from functools import partial
 from typing import Any
 
 import numpy as np
 
+from evcat.catalog.arrays import StoredArrays, write_arrays
 from evcat.catalog.base import check_name
+from evcat.catalog.halos import line_up, overtaken
 from evcat.catalog.relink import relink
-from evcat.catalog.request import Request, array_rows, held_arrays, make_request
-from evcat.catalog.scanning import Found, Scan, other_values
+from evcat.catalog.request import Request, make_requests, other_values, split_thresholds
+from evcat.catalog.scanning import Found, Target, run_scan
+from evcat.detection.lineup import GIVEN, HISTORY, Lineup
 from evcat.errors import InputError, log, warn
 from evcat.events.collection import Collection
 from evcat.events.timeline import infer_steps, key_columns
@@ -17,7 +22,9 @@ from evcat.fields.sources import Sources
 from evcat.runtime.cluster import Pool, cluster
 from evcat.store.draft import Change, Draft, Snapshot
 from evcat.store.parts import Where
-from evcat.store.state import Folder, Owner, Record
+from evcat.store.state import Folder, Owner, Part, Record
+
+_TRIES = 50
 
 
 def detect(
@@ -30,16 +37,51 @@ def detect(
 ) -> list[str]:
     """Returns the names of the collections."""
     where = options.pop("workers", None), options.pop("scheduler", None)
-    job = Job(Snapshot(folder), make_request(files, options), name, replace, model_ref=model_ref)
-    with Draft(folder) as draft, cluster(*where) as pool:
-        job.scan(draft, pool)
-        draft.commit("detect", job.attach)
-    job.report()
-    return [name]
+    with cluster(*where) as pool:
+        for tries_left in reversed(range(_TRIES)):
+            requests, snapshot = make_requests(files, options), Snapshot(folder)
+            names = [f"{check_name(name)}_{r.config.get('threshold')}" for r in requests]
+            names = names if len(split_thresholds(options.get("threshold"))) > 1 else [name]
+            jobs = [
+                Job(snapshot, request, own, replace, model_ref=model_ref)
+                for request, own in zip(requests, names, strict=True)
+            ]
+            try:
+                with Draft(folder) as draft:
+                    scan_jobs(jobs, draft, pool)
+                    draft.commit("detect", partial(attach_jobs, jobs))
+                break
+            except _Overtaken:
+                if not tries_left:
+                    raise
+    for job in jobs:
+        job.report()
+    return names
+
+
+class _Overtaken(InputError):
+    """Another writer committed what the detected rows should have depended on."""
+
+
+def scan_jobs(jobs: Iterable["Job"], draft: Draft, pool: Pool | None = None) -> None:
+    """Scan, reading shared inputs once. `pool` must stay open for the commit, which links."""
+    groups: dict[object, list[Job]] = {}
+    for job in jobs:
+        groups.setdefault(job if job.lineup.halo else job.request.inputs, []).append(job)
+    for group in groups.values():
+        targets = [job.target(draft) for job in group]
+        found = run_scan(draft, pool or Pool(), group[0].lineup, targets)
+        for job, own in zip(group, found, strict=True):
+            job.found, job.pool = own, pool or Pool()
+
+
+def attach_jobs(jobs: Iterable["Job"], change: Change) -> None:
+    for job in jobs:
+        job.attach(change)
 
 
 class Job:
-    """One request bound to a collection. Call `scan`, commit `attach`, then `report`."""
+    """One request bound to a collection. Call `scan_jobs`, commit `attach`, then `report`."""
 
     def __init__(
         self, snapshot: Snapshot, request: Request, name: str, replace: bool, **about: Any
@@ -47,10 +89,15 @@ class Job:
         self.request, self.owner = request, Owner("collection", check_name(name))
         self._replace, self._about = replace, {k: v for k, v in about.items() if v is not None}
         snapshot.state.check_crs(request.field.grid.on_earth)
-        self._held = self._collection(snapshot)
-        arrays = held_arrays(snapshot, self.owner)
-        self._arrays = request.detector.prepare(request.field, arrays)
-        self._found = Found()
+        self._held = held = self._collection(snapshot)
+        self.lineup = Lineup.of(request.inputs)
+        if request.detector.halo:
+            self.lineup = line_up(request, held, replace)
+        stored = StoredArrays(snapshot.folder.path, snapshot.state.parts_of("_arrays", self.owner))
+        self._arrays = request.detector.prepare(request.field, stored)
+        self._arrays_digest = held.record["arrays_digest"] if held else ""
+        self._array_parts: list[Part] = []
+        self.found, self.pool = Found(), Pool()
         self._record: Record = {}
 
     def _collection(self, snapshot: Snapshot) -> Collection | None:
@@ -61,35 +108,43 @@ class Job:
         return held
 
     def _among(self, held: Collection | None, column: str, otherwise: Any) -> np.ndarray:
-        """A column of the held frames, for each frame of the field."""
+        """A column of the held frames, for each frame of the lineup."""
         known = dict(zip(held.frames.keys(), held.column(column), strict=True)) if held else {}
-        keys = self.request.field.frames.keys()
+        keys = self.lineup.frames.keys()
         return np.array([known.get(key, otherwise) for key in keys], object)
 
+    def target(self, draft: Draft) -> Target:
+        """Write any baseline of a new collection, where the detector and its workers read it."""
+        request, held, arrays = self.request, self._held, self._arrays
+        if held is None:
+            written = write_arrays(draft, self.owner, request.field.grid, arrays)
+            self._array_parts, self._arrays_digest = written
+            if arrays:
+                stored = StoredArrays(draft.folder.path, self._array_parts)
+                request.detector.prepare(request.field, stored)
+        self._arrays = {}
+        digests = self._among(None if self.lineup.halo else held, "digest", "")
+        recipe = held.recipe if held else request.recipe
+        return Target(self.owner, request, recipe, digests, self._replace, self._arrays_digest)
+
     def scan(self, draft: Draft, pool: Pool | None = None) -> None:
-        """`pool` must stay open until the commit, which links on it."""
-        self._pool = pool or Pool()
-        recipe = self._held.recipe if self._held else self.request.recipe
-        digests = self._among(self._held, "digest", "")
-        scan = Scan(self.owner, self.request, recipe, digests, self._replace)
-        self._found = scan.run(draft, self._pool, self._arrays)
+        scan_jobs([self], draft, pool)
 
     def attach(self, change: Change) -> None:
         """Add the frames to the newest state, which other writers may have changed since."""
-        found, owner, held = self._found, self.owner, self._collection(change)
+        found, owner, held = self.found, self.owner, self._collection(change)
         if self._held and (held is None or held.record["uid"] != self._held.record["uid"]):
             raise InputError(f"{owner.name!r} was removed while this call ran. Run it again.")
-        if held and self._arrays and not self._held:
-            fixed = held_arrays(change, owner)
-            if not all(
-                np.array_equal(fixed[k], v, equal_nan=True) for k, v in self._arrays.items()
-            ):
-                raise InputError(f"Another call gave {owner.name!r} its baseline. Run this again.")
+        if held and held.record["arrays_digest"] != self._arrays_digest:
+            raise _Overtaken(f"Another call gave {owner.name!r} its baseline. Run this again.")
         index, frame_ids = np.array(found.index, int), np.array(found.frame_id, int)
-        digests = self._among(held, "digest", "")[index]
-        new = digests != np.array(found.digest, object)
+        digests, since = self._among(held, "digest", "")[index], self._held
+        new = (digests != np.array(found.digest, object)) | bool(self.lineup.halo)
         replaced = index[new & (digests != "")]
-        if len(replaced) and not self._replace:
+        if self.lineup.halo:
+            if held and overtaken(self.lineup, held, since.record["revision"] if since else 0):
+                raise _Overtaken(f"Another call added days to {owner.name!r}. Run this again.")
+        elif len(replaced) and not self._replace:
             raise other_values(self.request, owner.name, replaced[0])
         self._record = {}
         if held and not new.any():
@@ -99,9 +154,9 @@ class Job:
 
         change.use_crs(self.request.field.grid.on_earth)
         if held is None:
-            change.insert("_arrays", owner, array_rows(self.request, self._arrays))
+            change.add(self._array_parts)
         record = {**(held.record if held else self.request.record()), **self._about}
-        change.put(owner, record)
+        change.put(owner, {**record, "arrays_digest": self._arrays_digest})
         change.add(found.parts)
         gone = np.append(self._among(held, "frame_id", -1)[replaced].astype(int), frame_ids[~new])
         for table in ("_frames", "_objects", "_cells") if len(gone) else ():
@@ -110,9 +165,9 @@ class Job:
         self._link(change)
 
     def _insert_frames(self, change: Change, held: Collection | None, new: np.ndarray) -> None:
-        field, found, by = self.request.field, self._found, self.request.recipe.series
+        field, found, by = self.request.field, self.found, self.request.recipe.series
         index = np.array(found.index)[new]
-        frames, uris = field.frames[index], field.source_uris(index)
+        frames, uris = self.lineup.frames[index], self.lineup.source_uris(index)
         numbers = (
             dict(zip(held.frames.series_keys(by), held.frames.series, strict=True)) if held else {}
         )
@@ -127,7 +182,11 @@ class Job:
             "revision": change.require(self.owner)["revision"],
         }
         change.insert("_frames", self.owner, rows)
-        change.sources += [(self.owner.name, uri) for uri in dict.fromkeys(uris) if uri]
+        read, given = list(uris), self.lineup.index[index[self.lineup.source[index] == GIVEN]]
+        for other, places in self.request.inputs.companions.values():
+            read += list(other.source_uris(places[given]))
+        read += list(self.lineup.source_uris(np.flatnonzero(self.lineup.source == HISTORY)))
+        change.sources += [(self.owner.name, uri) for uri in dict.fromkeys(read) if uri]
 
     def _link(self, change: Change) -> None:
         collection = Collection(change, self.owner.name)
@@ -141,7 +200,7 @@ class Job:
             record.update(max_gap_us=gap, step_us=step)
             collection.recipe = collection.recipe.with_steps(gap, step)
             changed = Window.whole(collection.n_series)
-        relink(change, collection, changed, self._pool)
+        relink(change, collection, changed, self.pool)
 
         kept = Where(["too_short"], np.logical_not)
         sizes = change.read("_events", self.owner, ["n_objects"], kept)["n_objects"].to_numpy()
@@ -152,7 +211,7 @@ class Job:
         self._record = record
 
     def report(self) -> None:
-        found, name, field = self._found, self.owner.name, self.request.field
+        found, name, field = self.found, self.owner.name, self.request.field
         if not self._record:
             log.info("%s already holds all %d frames.", name, len(field.frames))
             return
@@ -160,17 +219,25 @@ class Job:
         counts = ", ".join(f"{summary[f'n_{k}']:,} {k}" for k in ("frames", "objects", "events"))
         log.info("%s: %s%s.", name, counts, f" (max gap {show_duration(gap)})" if gap else "")
         n = sum(found.n_objects)
-        if not n:
+        config, has_specks = self.request.config, n >= 10 and 2 * found.n_specks > n
+        if not n and not summary["n_objects"]:
             values = "has no data"
             if found.extremes:
                 values = f"ranges from {min(found.extremes):g} to {max(found.extremes):g}"
                 values += f" {field.units}" if field.units else ""
+            rule = "threshold" if "threshold" in config else "detector's options"
             warn(
                 f"Nothing was found for {name!r}, where {field.var} {values}. "
-                "Check the threshold and size filters."
+                f"Check the {rule} and size filters."
             )
-        elif n >= 10 and 2 * found.n_specks > n and field.grid.size >= 100:
+        elif not summary["n_events"]:
+            warn(
+                f"All events of {name!r} are shorter than --min-duration {config['min_duration']}, "
+                "and are left out. Give --min-duration 0h to keep them."
+            )
+        elif has_specks and field.grid.size >= 100 and self.request.detector.specks_matter:
+            cure = "--smooth or --min-cells" if "smooth" in config else "--min-cells"
             warn(
                 f"{found.n_specks / n:.0%} of the objects of {name!r} are 4 cells or fewer. Such "
-                "specks can decide a score: consider --smooth or --min-cells."
+                f"specks can decide a score: consider {cure}."
             )

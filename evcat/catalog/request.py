@@ -1,37 +1,52 @@
 """A request to detect: a field, a detector and the options, checked against any held collection."""
 
-import io
 import json
 import math
-from dataclasses import dataclass
+import os
+import re
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
 
 from evcat.catalog.base import check_config, take_options
 from evcat.detection.base import Detector
-from evcat.detection.companions import open_together
+from evcat.detection.inputs import Inputs, open_beside, open_together
 from evcat.detection.registry import make_detector
+from evcat.detection.statistics import statistic_columns, statistic_roles
 from evcat.errors import InputError, check_choice
 from evcat.events.collection import Collection
 from evcat.events.links import RULES
 from evcat.events.recipe import Recipe
-from evcat.fields.calendars import parse_duration, show_duration
+from evcat.fields.calendars import DAY, parse_duration, show_duration
 from evcat.fields.field import Field, open_field
 from evcat.fields.sources import Sources, expand, open_source
 from evcat.fields.units import same_units
-from evcat.store.draft import Snapshot
-from evcat.store.state import Owner, Record
+from evcat.store.schemas import declared_columns
+from evcat.store.state import Record
 
+_MOST_THRESHOLDS = 100
 UNNAMED = "value"  # What an xarray object without a name is called.
 
 
 @dataclass(frozen=True)
 class Request:
-    field: Field
+    inputs: Inputs
     detector: Detector
     recipe: Recipe
     config: dict[str, Any]
+    history: Field | None = None
+
+    @property
+    def field(self) -> Field:
+        return self.inputs.field
+
+    def reopen(self, uris: list[str]) -> Inputs:
+        """The same variables of other files, read in the same way."""
+        roles = {role: one.field.var for role, one in self.inputs.companions.items()}
+        reading = {k: v for k, v in self.detector.reading.items() if k not in ("var", "time_range")}
+        var = None if self.field.var == UNNAMED else self.field.var
+        return open_together(list(uris), var, roles, reading)
 
     def record(self) -> Record:
         """The record of a new collection."""
@@ -114,49 +129,108 @@ def _shared_rules(
     }
 
 
-def make_request(files: Sources, options: dict[str, Any]) -> Request:
-    """Sort the options of `detect` between reading, the shared rules and the detector."""
+def make_requests(files: Sources, options: dict[str, Any]) -> list[Request]:
+    """Sort the options of `detect` between reading, the shared rules and the detector.
+
+    There is one request for each threshold, and they share their inputs.
+    """
     options = {name: value for name, value in options.items() if value is not None}
     reading, shared = take_options(options, open_field), take_options(options, _shared_rules)
-    detector = make_detector(**options)
-    sources, var, others = expand(files), reading.pop("var", None), {}
-    if type(detector).variables is not Detector.variables:
-        var, others = detector.variables(open_source(sources[0]).dataset, var)
-    field, detector.companions = open_together(sources, var, others, reading)
-    detector.reading = {**reading, "var": field.var}
-    detector.bind(field, {role: other.field for role, other in detector.companions.items()})
-    defaults = dict(detector.defaults)
+    statistics, history = statistic_roles(options.pop("stats", [])), options.pop("history", None)
+    each = [{"threshold": one} for one in split_thresholds(options.pop("threshold", None))]
+    detectors = [make_detector(**options, **own) for own in each or [{}]]
+    sources, var, roles = expand(files), reading.pop("var", None), {}
+    if type(detectors[0]).variables is not Detector.variables:
+        dataset = open_source(sources[0]).dataset
+        var, roles = [detector.variables(dataset, var) for detector in detectors][0]  # noqa: RUF015
+    inputs = open_together(sources, var, {**roles, **statistics}, reading)
+    field, requests = inputs.field, {}
+    for detector in detectors:
+        detector.reading = {**reading, "var": field.var}
+        detector.bind(field, {role: inputs.companions[role].field for role in roles})
+        request = _request(inputs, detector, shared, roles, statistics)
+        if history is not None:
+            config = {**request.config, "history": True}
+            request = replace(request, config=config, history=_open_history(request, history))
+        requests.setdefault(json.dumps(request.config), request)
+    return list(requests.values())
+
+
+def make_request(files: Sources, options: dict[str, Any]) -> Request:
+    request, *others = make_requests(files, options)
+    if others:
+        raise InputError("Give one threshold.")
+    return request
+
+
+def split_thresholds(given: Any) -> list[Any]:
+    """The thresholds in a list, or in a comma-separated text that names no file."""
+    if isinstance(given, list | tuple | range) or (
+        isinstance(given, np.ndarray) and given.ndim == 1
+    ):
+        if not 0 < len(given) <= _MOST_THRESHOLDS:
+            raise InputError(f"Give 1 to {_MOST_THRESHOLDS} thresholds, not {len(given)}.")
+        return [one for part in given for one in split_thresholds(part)]
+    if not isinstance(given, str) or "," not in given or os.path.exists(given):
+        return [] if given is None else [given]
+    if re.fullmatch(r"\D*(0,\d+|\d+,0\d+)", given.strip()):
+        raise InputError(
+            f"The threshold {given!r} may be one number or two. Write a decimal point and no "
+            "thousands separator or, for two, a space after the comma."
+        )
+    return split_thresholds([part.strip() for part in given.split(",")])
+
+
+def _request(
+    inputs: Inputs,
+    detector: Detector,
+    shared: dict[str, Any],
+    roles: dict[str, str],
+    statistics: dict[str, str],
+) -> Request:
+    field, defaults = inputs.field, dict(detector.defaults)
     if shared.get("link", "nearest") != "nearest":
         defaults = {k: v for k, v in defaults.items() if k not in ("max_speed", "max_missed")}
-    rules = _shared_rules(**{**defaults, **shared})
+    rules, columns = _shared_rules(**{**defaults, **shared}), statistic_columns(statistics)
+    taken = {*declared_columns("_objects"), *declared_columns("_events"), *detector.columns}
+    taken |= {"intensity_max", "intensity_mean"} if detector.recipe.get("profile") else set()
+    for name in taken & {name.lower() for name in columns}:
+        raise InputError(f"--stats would add a second column {name}. Rename the variable.")
     recipe = Recipe(
         field.grid,
         field.calendar,
-        detector.name,
         below=detector.below,
         series=field.config.get("series", "init"),
         classes=list(detector.classes),
-        columns=dict(detector.columns),
-        **rules,
+        columns={**detector.columns, **columns},
+        **{"event_type": detector.name, **detector.recipe, **rules},
     )
     shown = {
         name.removesuffix("_us"): show_duration(value) if name.endswith("_us") else value
         for name, value in rules.items()
         if value or (name == "max_gap_us" and value is not None)
     }
-    config = {"detector": detector.name, "var": field.var, **others, **detector.config(), **shown}
-    return Request(field, detector, recipe, json.loads(json.dumps({**config, **field.config})))
+    config = {"detector": detector.name, "var": field.var, **roles, **detector.config(), **shown}
+    config |= {"stats": list(statistics.values())} if statistics else {}
+    return Request(inputs, detector, recipe, json.loads(json.dumps({**config, **field.config})))
 
 
-def held_arrays(snapshot: Snapshot, owner: Owner) -> dict[str, np.ndarray]:
-    """The arrays that a detector fixed in a collection."""
-    rows = snapshot.read("_arrays", owner, ["name", "data"]).to_pylist()
-    return {r["name"]: np.load(io.BytesIO(r["data"])) for r in rows if r["name"] != "grid"}
+def _open_history(request: Request, files: Sources) -> Field:
+    field, detector = request.field, request.detector
+    if not detector.halo:
+        raise InputError(f"The {detector.name} detector needs no past: leave out --history.")
+    history = open_beside(files, field, detector.reading, "--history")
+    if len(np.unique(history.frames.tick // DAY)) < len(history.frames):
+        raise InputError(
+            "--history must be one series with one value a day. Choose a member with --sel, or "
+            "make daily values with --resample."
+        )
+    return history
 
 
-def array_rows(request: Request, arrays: dict[str, np.ndarray]) -> dict[str, list[Any]]:
-    blobs = {"grid": request.field.grid.to_bytes()}
-    for name, array in arrays.items():
-        np.save(buffer := io.BytesIO(), array, allow_pickle=False)
-        blobs[name] = buffer.getvalue()
-    return {"name": list(blobs), "data": list(blobs.values())}
+def other_values(request: Request, name: str, index: int) -> InputError:
+    frame = request.field.frames.show(index, request.field.calendar)
+    return InputError(
+        f"The collection {name!r} already holds {frame}, with other values. Give --replace "
+        "(replace=True) to replace the frames given, or choose another --name."
+    )

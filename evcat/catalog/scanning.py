@@ -1,13 +1,13 @@
 """The long half of `detect`: write the objects and cells of some frames as parts."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 
 import numpy as np
 
-from evcat.catalog.request import Request
-from evcat.detection.scan import scan
-from evcat.errors import InputError
+from evcat.catalog.request import Request, other_values
+from evcat.detection.lineup import Lineup
+from evcat.detection.scan import Pass, Scanned, scan
 from evcat.events.recipe import Recipe
 from evcat.regions.measure import N_CELLS
 from evcat.runtime.cluster import Pool
@@ -24,7 +24,7 @@ _RESUMED = ("threshold", "heatwave", "eddy", "cyclone", "labels")  # A user's co
 
 @dataclass
 class Found:
-    """Frames whose objects are written but not yet committed. `index` points into the field."""
+    """Frames whose objects are written but not yet committed. `index` points into the lineup."""
 
     index: list[int] = field(default_factory=list)
     frame_id: list[int] = field(default_factory=list)
@@ -44,79 +44,95 @@ class Found:
         return total
 
 
-def other_values(request: Request, name: str, index: int) -> InputError:
-    frame = request.field.frames.show(index, request.field.calendar)
-    return InputError(
-        f"The collection {name!r} already holds {frame}, with other values. Give --replace "
-        "(replace=True) to replace the frames given, or choose another --name."
-    )
+_ABOUT = [name for name in vars(Found()) if name != "parts"]
 
 
 @dataclass(frozen=True)
-class Scan:
-    """What all tasks of one call share. `held_digests` has one entry per frame of the field."""
+class Target:
+    """A collection to scan for. `held_digests` has one entry per frame of the lineup."""
 
     owner: Owner
     request: Request
     recipe: Recipe
     held_digests: np.ndarray
     replace: bool
+    arrays_digest: str
 
-    def run(self, draft: Draft, pool: Pool, arrays: Mapping[str, np.ndarray]) -> Found:
-        """Detect in the frames that are new, in shares of equal size."""
-        n = len(self.request.field.frames)
-        n_shares = -(-n * self.recipe.grid.size // _SHARE_CELLS)
-        if pool.size > 1:
-            n_shares = pool.size * max(2, -(-n_shares // pool.size))
-        shares, found = np.array_split(np.arange(n), min(n, n_shares)), []
-        keys = self._keys(shares, arrays) if len(shares) > 1 else None
-        with progress(f"Detecting {self.owner.name}", n) as advance:
-            shared = self, None if pool.remote else advance
-            on_earth = self.recipe.grid.on_earth
-            results = draft.spread(pool, _write_objects, shared, shares, keys, on_earth)
-            for share, done in zip(shares, results, strict=True):
-                advance(len(share) if pool.remote else 0)
-                found.append(Found(**done.about, parts=done.parts))
-        return Found.join(found)
+    def is_new(self, block: np.ndarray, digests: np.ndarray) -> np.ndarray:
+        held = self.held_digests[block]
+        if not self.replace and len(changed := block[(digests != held) & (held != "")]):
+            raise other_values(self.request, self.owner.name, changed[0])
+        return digests != held
 
-    def _keys(self, shares: list[np.ndarray], arrays: Mapping[str, np.ndarray]) -> list[str] | None:
-        """None where nothing shows that the input is what an earlier call read."""
-        field = self.request.field
-        uris = field.source_uris(np.arange(len(field.frames)))
-        marks = [(uri, fingerprint(uri)) for uri in dict.fromkeys(uris)]
-        if self.request.detector.name not in _RESUMED or not all(mark for _, mark in marks):
-            return None
-        call = self.owner, self.request.config, self.replace, marks, field.frames.keys()
-        whole = task_key(call, self.held_digests, self.recipe.grid.to_bytes(), *arrays.values())
-        return [task_key(whole, share) for share in shares]
+
+def run_scan(draft: Draft, pool: Pool, lineup: Lineup, targets: list[Target]) -> list[Found]:
+    """Detect in the frames that are new to each target, in shares of equal size, read once."""
+    n, grid = len(lineup.wanted), targets[0].recipe.grid
+    n_shares = -(-n * grid.size // _SHARE_CELLS)
+    if pool.size > 1:
+        n_shares = pool.size * max(2, -(-n_shares // pool.size))
+    shares = np.array_split(lineup.wanted, min(n, n_shares)) if n else []
+    keys = _keys(lineup, targets, shares) if len(shares) > 1 else None
+    found: list[list[Found]] = [[] for _ in targets]
+    with progress(f"Detecting {', '.join(t.owner.name for t in targets)}", n) as advance:
+        shared = lineup, targets, None if pool.remote else advance
+        results = draft.spread(pool, _write_objects, shared, shares, keys, grid.on_earth)
+        for share, done in zip(shares, results, strict=True):
+            advance(len(share) if pool.remote else 0)
+            for k, target in enumerate(targets):
+                about = {name: done.about[f"{k} {name}"] for name in _ABOUT}
+                parts = [part for part in done.parts if part.owner == target.owner]
+                found[k].append(Found(**about, parts=parts))
+    return [Found.join(many) for many in found]
+
+
+def _keys(lineup: Lineup, targets: list[Target], shares: list[np.ndarray]) -> list[str] | None:
+    """None where nothing shows that the input is what an earlier call read."""
+    marks = [(uri, fingerprint(uri)) for inputs in lineup.sources.values() for uri in inputs.uris()]
+    if targets[0].request.detector.name not in _RESUMED or not all(mark for _, mark in marks):
+        return None
+    own = [
+        task_key(t.owner, t.request.config, t.replace, t.held_digests, t.arrays_digest)
+        for t in targets
+    ]
+    frames = lineup.frames.keys(), lineup.source, lineup.index
+    whole = task_key(own, marks, *frames, targets[0].recipe.grid.to_bytes())
+    return [task_key(whole, share) for share in shares]
 
 
 def _write_objects(
-    draft: Draft, shared: tuple[Scan, Callable[[int], None] | None], index: np.ndarray
+    draft: Draft,
+    shared: tuple[Lineup, list[Target], Callable[[int], None] | None],
+    positions: np.ndarray,
 ) -> Done:
-    job, advance = shared
-    owner, request, recipe, held_digests = job.owner, job.request, job.recipe, job.held_digests
-
-    def is_new(block: np.ndarray, digests: np.ndarray) -> np.ndarray:
-        new = digests != held_digests[block]
-        if not job.replace and len(changed := block[new & (held_digests[block] != "")]):
-            raise other_values(request, owner.name, changed[0])
-        return new
-
-    found = Found()
-    objects, cells = (draft.writer(t, owner, recipe.grid.on_earth) for t in ("_objects", "_cells"))
-    for n_frames, block in scan(request.field, request.detector, recipe, index, is_new):
+    lineup, targets, advance = shared
+    passes = [Pass(target.request.detector, target.recipe, target.is_new) for target in targets]
+    sinks = [_Sink(draft, target) for target in targets]
+    for n_frames, blocks in scan(lineup, passes, positions):
         if advance:
             advance(n_frames)
-        if block is None:
-            continue
+        for sink, block in zip(sinks, blocks, strict=True):
+            if block is not None:
+                sink.write(block)
+    about = {f"{k} {name}": getattr(s.found, name) for k, s in enumerate(sinks) for name in _ABOUT}
+    return Done([part for sink in sinks for part in sink.close()], about)
+
+
+class _Sink:
+    def __init__(self, draft: Draft, target: Target) -> None:
+        self.found, self._draft, on_earth = Found(), draft, target.recipe.grid.on_earth
+        self._objects = draft.writer("_objects", target.owner, on_earth)
+        self._cells = draft.writer("_cells", target.owner, on_earth)
+
+    def write(self, block: Scanned) -> None:
+        found, draft = self.found, self._draft
         frame_ids, ids = draft.take_ids(len(block.index)), draft.take_ids(len(block.objects))
         counts = np.bincount(block.objects.frame, minlength=len(frame_ids))
         first_ids = np.append(ids, 0)[np.cumsum(counts) - counts]
-        objects.write(
+        self._objects.write(
             {**block.object_rows, "object_id": ids, "frame_id": frame_ids[block.objects.frame]}
         )
-        cells.write({**block.cell_rows, "frame_id": frame_ids, "first_object_id": first_ids})
+        self._cells.write({**block.cell_rows, "frame_id": frame_ids, "first_object_id": first_ids})
         found.index += block.index.tolist()
         found.frame_id += frame_ids.tolist()
         found.digest += block.digests.tolist()
@@ -124,5 +140,6 @@ def _write_objects(
         found.n_objects += counts.tolist()
         found.n_specks += int((block.objects.measures[:, N_CELLS] <= _SPECK_CELLS).sum())
         found.extremes += [float(value) for value in block.extremes if not np.isnan(value)]
-    about = {name: value for name, value in vars(found).items() if name != "parts"}
-    return Done(objects.close() + cells.close(), about)
+
+    def close(self) -> list[Part]:
+        return self._objects.close() + self._cells.close()

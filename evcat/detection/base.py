@@ -1,16 +1,32 @@
 """What a detector is given, and what it answers."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
 import xarray as xr
 
-from evcat.detection.companions import Companion
 from evcat.fields.field import Field
 from evcat.fields.frames import Frames
 from evcat.fields.grid import Grid
+
+
+@dataclass(frozen=True)
+class Halo:
+    """The frames of a block, at `own`, and all those of their series within a detector's halo."""
+
+    frames: Frames
+    own: np.ndarray
+    _pieces: Sequence[Mapping[str, np.ndarray]]
+
+    def get(self, name: str, first: int = 0, stop: int | None = None) -> np.ndarray:
+        """A copy of one of the arrays of `Detector.per_frame`, for a stretch of the frames."""
+        found, at, stop = [], 0, len(self.frames) if stop is None else stop
+        for piece in self._pieces:
+            found.append(piece[name][max(first - at, 0) : max(stop - at, 0)])
+            at += len(piece[name])
+        return np.concatenate(found)
 
 
 @dataclass(frozen=True)
@@ -24,6 +40,7 @@ class Block:
     frames: Frames
     grid: Grid
     companions: Mapping[str, np.ndarray] = field(default_factory=dict)
+    halo: Halo | None = None
 
 
 @dataclass(frozen=True)
@@ -68,7 +85,8 @@ class Detector:
     columns: Mapping[str, list[str]] = {}
     specks_matter = True  # Whether to warn when most objects are a few cells.
     reading: Mapping[str, Any] = {}  # Set before `bind`: the options that its field was read with.
-    companions: Mapping[str, Companion] = {}
+    halo = 0  # How far in time, in ticks, one frame can bear on the answer for another.
+    recipe: Mapping[str, Any] = {}  # Further fields of its collections' Recipe.
 
     def variables(self, dataset: xr.Dataset, var: str | None) -> tuple[str | None, dict[str, str]]:
         """The main variable, and further ones by role. `var` is the one that the user named.
@@ -88,12 +106,17 @@ class Detector:
         """What assumes the field's units, or None. Sides that share it must have equal units."""
         return self.config()
 
-    def prepare(self, field: Field, held: Mapping[str, np.ndarray]) -> dict[str, np.ndarray]:
+    def prepare(self, field: Field, held: Mapping[str, np.ndarray]) -> Mapping[str, np.ndarray]:
         """Get ready for a field. Returns arrays, such as a baseline, to fix in the collection.
 
-        `held` has those of an existing collection, which must then be used.
+        `held` has those of an existing collection, which must then be used. Any that it returns
+        come back as `held` in a second call, read lazily from the catalog.
         """
         return {}
+
+    def per_frame(self, block: Block) -> dict[str, np.ndarray]:
+        """With a `halo`: what the neighbours need of each frame, from its `values` alone."""
+        return {"values": block.values}
 
     def __call__(self, block: Block) -> Detection:
         """Called on several threads at once."""

@@ -1,26 +1,35 @@
-"""Run a detector over a field, a block at a time, on all cores."""
+"""Run detectors over a field, a block at a time, on all cores."""
 
-from collections.abc import Callable, Iterator
+from collections import deque
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
-import xxhash
 
-from evcat.detection.base import Block, Detector
+from evcat.detection.base import Block, Detector, Halo
 from evcat.detection.labelling import label
+from evcat.detection.lineup import GIVEN, Lineup, Read, near
+from evcat.detection.statistics import split_statistics
 from evcat.events.cells import cell_columns
 from evcat.events.objects import Objects, object_columns, take
 from evcat.events.recipe import Recipe
 from evcat.events.timeline import key_columns
-from evcat.fields.field import Field
 from evcat.regions.runs import START, lengths
 from evcat.runtime.threads import thread_map
 
 
+class Pass(NamedTuple):
+    """One detector's look at the frames. `is_new(positions, digests)` says which to detect in."""
+
+    detector: Detector
+    recipe: Recipe
+    is_new: Callable[[np.ndarray, np.ndarray], np.ndarray]
+
+
 @dataclass(frozen=True)
 class Scanned:
-    """What a block of frames holds, as rows without ids. `index` points into the field."""
+    """What a block of frames holds, as rows without ids. `index` points into the lineup."""
 
     index: np.ndarray
     digests: np.ndarray
@@ -31,56 +40,88 @@ class Scanned:
     extremes: tuple[float, float]
 
 
-def _digests(arrays: list[np.ndarray]) -> tuple[np.ndarray, bool]:
-    """One digest per frame over all the arrays, and whether the first has any NaN."""
-    hashes, gaps = [xxhash.xxh3_128() for _ in arrays[0]], []
-    for values in arrays:
-        gaps.append(np.isnan(values.min(axis=(1, 2))))
-        for digest, frame, has_gaps in zip(hashes, values, gaps[-1], strict=True):
-            if has_gaps:  # NaN has many bit patterns.
-                frame = frame.copy()
-                np.copyto(frame, np.nan, where=np.isnan(frame))
-            digest.update(frame.data)
-    return np.array([digest.hexdigest() for digest in hashes], object), bool(gaps[0].any())
+class _Item(NamedTuple):
+    positions: np.ndarray
+    read: Callable[[], Read]
+    halo: Halo | None = None
 
 
 def scan(
-    field: Field,
-    detector: Detector,
-    recipe: Recipe,
-    index: np.ndarray,
-    is_new: Callable[[np.ndarray, np.ndarray], np.ndarray],
-) -> Iterator[tuple[int, Scanned | None]]:
-    """Yield, for each block of `index`, its length and what its new frames hold, if any.
+    lineup: Lineup, passes: Sequence[Pass], positions: np.ndarray
+) -> Iterator[tuple[int, list[Scanned | None]]]:
+    """Yield, for each block of `positions`, its length and what each pass found, if anything.
 
-    `is_new(index, digests)` says which frames to detect in.
+    A detector with a halo must be the only one.
     """
-    grid, keys = recipe.grid, key_columns(field.frames, field.calendar)
-    recipe.canvas, grid.areas  # noqa: B018  Made here, not by several threads at once.
+    field = lineup.sources[GIVEN].field
+    keys = key_columns(lineup.frames, field.calendar)
+    for one in passes:
+        one.recipe.canvas, one.recipe.grid.areas  # noqa: B018  Made here, not by several threads.
 
-    def read(block: np.ndarray) -> tuple[np.ndarray, np.ndarray, dict[str, np.ndarray]]:
-        return block, field.read(block), {k: v.read(block) for k, v in detector.companions.items()}
+    def work(item: _Item) -> tuple[int, list[Scanned | None]]:
+        read = item.read()
+        return len(item.positions), [_detect(lineup, one, item, read, keys) for one in passes]
 
-    def work(item: Any) -> tuple[int, Scanned | None]:
-        block_index, values, others = item
-        digests, has_gaps = _digests([values, *others.values()])
-        new = is_new(block_index, digests)
-        if not new.any():
-            return len(new), None
-        if not new.all():
-            block_index, values, digests = block_index[new], values[new], digests[new]
-            others = {role: other[new] for role, other in others.items()}
-        block = Block(values, field.frames[block_index], grid, others)
-        objects = label(recipe, block, detector(block), has_gaps)
-        valid = objects.valid
-        n_valid = np.bincount(valid[:, START] // grid.size, lengths(valid), len(values))
-        rows = {**take(keys, block_index[objects.frame]), **object_columns(recipe, objects)}
-        extremes = (np.nan, np.nan)
-        if not len(objects):
-            extremes = np.fmin.reduce(values, axis=None), np.fmax.reduce(values, axis=None)
-        cells = cell_columns(objects, grid.size)
-        light = replace(objects, intensity=None)
-        scanned = Scanned(block_index, digests, n_valid.astype(int), light, rows, cells, extremes)
-        return len(new), scanned
+    if lineup.halo:
+        yield from thread_map(work, _with_halos(lineup, passes[0], positions))
+    else:
+        yield from thread_map(work, (_Item(b, lineup.read(b)) for b in field.blocks(positions)))
 
-    yield from thread_map(work, map(read, field.blocks(index)))
+
+def _detect(
+    lineup: Lineup, one: Pass, item: _Item, read: Read, keys: dict[str, Any]
+) -> Scanned | None:
+    digests, grid = read.digests + lineup.marks[item.positions], one.recipe.grid
+    new = one.is_new(item.positions, digests)
+    if not new.any():
+        return None
+    index, values = item.positions[new], read.values[new]
+    companions, columns = split_statistics(values.companions)
+    halo = item.halo and replace(item.halo, own=item.halo.own[new])
+    block = Block(values.main, lineup.frames[index], grid, companions, halo)
+    detection = one.detector(block)
+    detection = replace(detection, columns={**detection.columns, **columns})
+    objects = label(one.recipe, block, detection, read.has_gaps)
+    valid = objects.valid
+    n_valid = np.bincount(valid[:, START] // grid.size, lengths(valid), len(index)).astype(int)
+    rows = {**take(keys, index[objects.frame]), **object_columns(one.recipe, objects)}
+    extremes = (np.nan, np.nan)
+    if not len(objects):
+        extremes = np.fmin.reduce(values.main, axis=None), np.fmax.reduce(values.main, axis=None)
+    cells, light = cell_columns(objects, grid.size), replace(objects, intensity=None)
+    return Scanned(index, digests[new], n_valid, light, rows, cells, extremes)
+
+
+def _with_halos(lineup: Lineup, one: Pass, positions: np.ndarray) -> Iterator[_Item]:
+    """Slide over the frames, so that each is read and prepared once, whatever the halo."""
+    wanted, (first, stop) = np.zeros(len(lineup.frames), bool), lineup.spans
+    wanted[positions] = True
+    needed = np.flatnonzero(near(lineup.frames, lineup.halo, wanted))
+
+    def prepare(item: _Item) -> tuple[np.ndarray, Read, dict[str, np.ndarray]]:
+        read = item.read()
+        block = Block(read.values.main, lineup.frames[item.positions], one.recipe.grid)
+        return item.positions, read, one.detector.per_frame(block)
+
+    def with_halo(own: np.ndarray, read: Read) -> _Item:
+        rows, pieces = [], []
+        for index, arrays in window:
+            part = slice(*np.searchsorted(index, [first[own[0]], stop[own[-1]]]))
+            rows.append(index[part])
+            pieces.append({name: array[part] for name, array in arrays.items()})
+        around = np.concatenate(rows)
+        halo = Halo(lineup.frames[around], np.searchsorted(around, own), pieces)
+        return _Item(own, lambda: read, halo)
+
+    window: deque[tuple[np.ndarray, dict[str, np.ndarray]]] = deque()
+    waiting: deque[tuple[np.ndarray, Read]] = deque()
+    blocks = lineup.sources[GIVEN].field.blocks(needed)
+    for index, read, arrays in thread_map(prepare, (_Item(b, lineup.read(b)) for b in blocks)):
+        window.append((index, arrays))
+        if (own := wanted[index]).any():
+            waiting.append((index[own], Read(read.values[own], read.digests[own], read.has_gaps)))
+        while waiting and stop[waiting[0][0][-1]] <= index[-1] + 1:
+            yield with_halo(*waiting.popleft())
+        oldest = first[waiting[0][0][0] if waiting else index[-1]]
+        while window[0][0][-1] < oldest:
+            window.popleft()

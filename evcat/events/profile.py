@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 import pyarrow as pa
 
+from evcat.events.heat import heatwave_columns
 from evcat.events.linker import Events
 from evcat.events.objects import class_column, own_column, position_columns, take
 from evcat.events.recipe import Recipe
@@ -24,10 +25,8 @@ class Profile:
         self.start, self.end = events.position[events.first], events.position[events.last]
         self.start_tick, self.end_tick = (timeline.frames.tick[p] for p in (self.start, self.end))
         self.series = timeline.frames.series[self.start]
-        self.truncated_start, self.truncated_end = (
-            timeline.opens[self.start],
-            timeline.closes[self.end],
-        )
+        self.truncated_start = timeline.opens[self.start] | self._lacks_frame(self.start, -1)
+        self.truncated_end = timeline.closes[self.end] | self._lacks_frame(self.end, 1)
         self.event, self.area = events.event, events.measures[:, m.AREA]
         begins = np.diff(events.position, prepend=-1) != 0
         begins[events.first] = True
@@ -35,6 +34,14 @@ class Profile:
         self.slice_first = np.flatnonzero(begins)  # The first object of each slice.
         self.slice_area = np.add.reduceat(self.area, self.slice_first)
         self.first_slice = self.slice[events.first]  # The first slice of each event.
+
+    def _lacks_frame(self, position: np.ndarray, side: int) -> np.ndarray:
+        """Where frames have a fixed length: whether the one beside each is absent."""
+        ticks, length = self.timeline.frames.tick, self.recipe.frame_us
+        if not length:
+            return np.zeros(len(position), bool)
+        beside = ticks.take(position + side, mode="clip")
+        return np.abs(beside // length - ticks[position] // length) > 1
 
     def reduce(self, function: np.ufunc, values: np.ndarray) -> np.ndarray:
         return function.reduceat(values, self.events.first)
@@ -48,6 +55,10 @@ class Profile:
         weight = np.where(np.isnan(values), 0.0, self.area)
         with np.errstate(invalid="ignore"):
             return self.reduce(np.add, np.nan_to_num(values) * weight) / self.reduce(np.add, weight)
+
+    def at_slice(self, values: np.ndarray, which: np.ndarray) -> np.ndarray:
+        """The area-weighted mean of one slice of each event, given by one of its objects."""
+        return self.mean(np.where(self.slice == self.slice[which][self.event], values, np.nan))
 
     def integral(self, values: np.ndarray) -> np.ndarray:
         """The sum over an event's frames of their mean value times their length in days."""
@@ -65,6 +76,8 @@ class Profile:
     @cached_property
     def duration(self) -> np.ndarray:
         """In ticks, and negative where unknown."""
+        if length := self.recipe.frame_us:
+            return (self.end_tick // length - self.start_tick // length + 1) * length
         low, high = self.start.min(), self.end.max()
         elapsed = np.append(0, np.cumsum(self.timeline.interval[low : high + 1]))
         return elapsed[self.end + 1 - low] - elapsed[self.start - low]
@@ -93,7 +106,8 @@ class Profile:
         recipe, events, time = self.recipe, self.events, self.timeline.columns["time"]
         measures = events.measures.T
         at_start = ("init_time", "member", "season", "source_uri")
-        own = zip(recipe.columns.items(), measures[m.N_MEASURES :], strict=True)
+        of_objects = zip(recipe.columns.items(), measures[m.N_MEASURES :], strict=True)
+        own = {name: REDUCERS[how](self, values) for (name, (how, _)), values in of_objects}
         return {
             "event_id": events.ids[events.first],
             "event_type": recipe.event_type,
@@ -118,9 +132,8 @@ class Profile:
             "series": self.series,
             "start_tick": self.start_tick,
             "end_tick": self.end_tick,
-            **{
-                n: own_column(REDUCERS[how](self, values), kind) for (n, (how, kind)), values in own
-            },
+            **{name: own_column(values, recipe.columns[name][1]) for name, values in own.items()},
+            **(PROFILES[recipe.profile](self, own) if recipe.profile else {}),
         }
 
 
@@ -132,4 +145,7 @@ REDUCERS: dict[str, Callable[[Profile, np.ndarray], np.ndarray]] = {
     "mean": Profile.mean,
     "integral": Profile.integral,
     "at_peak": lambda profile, values: values[profile.peak],
+    "first": lambda profile, values: profile.at_slice(values, profile.events.first),
+    "last": lambda profile, values: profile.at_slice(values, profile.events.last),
 }
+PROFILES = {"heatwave": heatwave_columns}

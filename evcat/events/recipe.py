@@ -15,6 +15,8 @@ class Recipe:
     Durations are ticks. `max_gap_us` is the longest step between consecutive frames and `step_us`
     the usual one; both are None while no series has two frames. `columns` maps each of the
     detector's own columns to how an event sums it up (see `profile.REDUCERS`) and its type.
+    With `frame_us`, each frame lasts that long, whatever the step to the next. `profile` names
+    further columns of events.
     """
 
     grid: Grid
@@ -33,6 +35,8 @@ class Recipe:
     step_us: int | None = None
     classes: list[str] = field(default_factory=list)
     columns: dict[str, list[str]] = field(default_factory=dict)
+    frame_us: int | None = None
+    profile: str | None = None
 
     @property
     def sign(self) -> float:

@@ -23,7 +23,8 @@ class Detecting(Base):
 
         The options are those of `evcat detect`, such as `var`, `threshold`, `min_cells`, `smooth`
         and `link`. Frames already held are skipped; if their values differ they are refused,
-        unless `replace` is true. Returns the collection's row of `ls`.
+        unless `replace` is true. A list of thresholds is read once, into collections named like
+        `rain_ge10`. Returns each collection's row of `ls`.
         """
         from evcat.catalog.detect import detect
 

@@ -3,11 +3,12 @@ from typing import Annotated, Any
 import typer
 
 from evcat.cli.app import CatalogPath, Files, command, open_catalog
+from evcat.cli.options.cluster import CLUSTER
 from evcat.cli.options.detecting import DETECTING
 from evcat.cli.options.reading import READING
 
 
-@command(DETECTING, READING)
+@command(DETECTING, READING, CLUSTER)
 def detect(
     catalog: CatalogPath,
     files: Files,

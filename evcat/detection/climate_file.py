@@ -1,0 +1,110 @@
+"""A climatology as a NetCDF file: `mean` and `threshold` on the days of the year 2000."""
+
+import os
+import tempfile
+from pathlib import Path
+
+import netCDF4
+import numpy as np
+import xarray as xr
+import xxhash
+
+from evcat.detection.baseline import days_in_cycle, parse_years, year_and_day
+from evcat.detection.climate import Climate
+from evcat.detection.inputs import check_alike
+from evcat.errors import InputError
+from evcat.fields.calendars import DAY, NO_TICK
+from evcat.fields.field import Field, open_field
+from evcat.fields.frames import Frames
+from evcat.fields.sources import Sources
+
+_NAMES = ("mean", "threshold")
+_TYPES = (np.float32, np.float64)
+
+
+def as_dataset(climate: Climate, field: Field) -> xr.Dataset:
+    """The whole climatology, in memory."""
+    dataset = _skeleton(climate, field)
+    days = np.stack([climate.day(n) for n in range(climate.n_days)], axis=1)
+    for name, kind, values in zip(_NAMES, _TYPES, days, strict=True):
+        dataset[name] = dataset[name].copy(data=values.astype(kind).reshape(dataset[name].shape))
+    return dataset
+
+
+def write_climate(climate: Climate, field: Field, path: Path) -> None:
+    """Write a day at a time, and put the file in place only when it is whole."""
+    dataset = _skeleton(climate, field)
+    with tempfile.TemporaryDirectory(prefix=".evcat-", dir=path.parent) as folder:
+        draft = Path(folder, "climatology.nc")
+        dataset.isel(time=[0]).to_netcdf(draft, engine="netcdf4", unlimited_dims=["time"])
+        with netCDF4.Dataset(draft, "a") as file:
+            file["dayofyear"][:], file["time"][:] = (
+                dataset.dayofyear.values,
+                np.arange(climate.n_days),
+            )
+            for n in range(climate.n_days):
+                for name, values in zip(_NAMES, climate.day(n), strict=True):
+                    file[name][n] = values.reshape(file[name].shape[1:])
+        os.replace(draft, path)
+
+
+def _skeleton(climate: Climate, field: Field) -> xr.Dataset:
+    from evcat.fields.arrays import to_data_array
+
+    n, grid = climate.n_days, field.grid
+    calendar, start = ("360_day", 30 * 360) if n == 360 else ("standard", 10_957)
+    none = np.full(n, NO_TICK), np.full(n, ""), np.full(n, np.nan), np.zeros(n, np.int64)
+    frames = Frames((start + np.arange(n)) * DAY, *none)
+    about = {"baseline": "{}-{}".format(*climate.years), "percentile": climate.percentile}
+    units = {"units": field.units} if field.units else {}
+    titles = f"mean of {field.var}", f"percentile {climate.percentile:g} of {field.var}"
+    arrays = {}
+    for name, kind, title in zip(_NAMES, _TYPES, titles, strict=True):
+        attrs = {"long_name": f"Climatological {title}", **units, **about}
+        empty = np.broadcast_to(kind(np.nan), (n, *grid.shape))
+        arrays[name] = to_data_array(empty, grid, frames, calendar, name=name, attrs=attrs)
+    if climate.trend is not None:
+        attrs = {"long_name": f"Linear trend of {field.var} per year"}
+        attrs |= {"units": f"{field.units} year-1"} if units else {}
+        arrays["trend"] = to_data_array(climate.trend, grid, name="trend", attrs=attrs)
+    method = "Hobday et al. (2016): pools of 11 days, then a running mean of 31"
+    dataset = xr.Dataset(arrays, attrs={"title": "Daily climatology", "method": method, **about})
+    dataset.time.encoding.update(units="days since 2000-01-01", dtype="int32")
+    return dataset.assign_coords(dayofyear=("time", np.arange(1, n + 1)))
+
+
+def read_climate(source: Sources, field: Field) -> Climate:
+    """A saved climatology, which must fit the field."""
+    from evcat.fields.sources import gridded_variables
+
+    variables = gridded_variables(source)
+    about = variables.get("threshold", {})
+    if "mean" not in variables or not {"baseline", "percentile"} <= about.keys():
+        raise InputError(
+            f"--climatology has {', '.join(variables) or 'no variable'}, not the mean and "
+            "threshold that evcat climatology saves. Run that on the long record first."
+        )
+    mean, threshold = (open_field(source, var=name) for name in _NAMES)
+    for one in (mean, threshold):
+        check_alike(field, one, "--climatology")
+        n_days = days_in_cycle(one.calendar or "")
+        days = year_and_day(one.frames.tick // DAY, one.calendar or "")[1]
+        if not np.array_equal(days, np.arange(n_days)):
+            raise InputError(
+                f"--climatology must hold each of the {n_days} days of a year once, and has "
+                f"{len(days)} frames. Give the whole file that evcat climatology saved."
+            )
+    trend = open_field(source, var="trend").read(np.arange(1))[0] if "trend" in variables else None
+
+    def read_day(n: int) -> np.ndarray:
+        return np.concatenate([one.read(np.array([n])) for one in (mean, threshold)], dtype=float)
+
+    years, percentile = parse_years(about["baseline"]), float(about["percentile"])
+    return Climate(years, percentile, n_days, trend, read_day)
+
+
+def climate_digest(climate: Climate) -> str:
+    digest = xxhash.xxh3_64(b"" if climate.trend is None else climate.trend.tobytes())
+    for n in range(climate.n_days):
+        digest.update(np.nan_to_num(climate.day(n), nan=np.inf).data)
+    return digest.hexdigest()

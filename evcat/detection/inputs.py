@@ -1,0 +1,132 @@
+"""What a detector reads: a field, and further variables lined up with its frames."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+import numpy as np
+import xxhash
+
+from evcat.errors import InputError
+from evcat.fields.field import Field, open_field
+from evcat.fields.sources import Source, Sources, expand, open_source
+from evcat.fields.units import same_units
+from evcat.runtime.threads import thread_map
+
+
+class Companion(NamedTuple):
+    """Frame `k` of the main field goes with frame `index[k]` of this one."""
+
+    field: Field
+    index: np.ndarray  # type: ignore[assignment]
+
+
+@dataclass(frozen=True)
+class Values:
+    """Some frames of a field, and of its companions by role."""
+
+    main: np.ndarray
+    companions: dict[str, np.ndarray]
+
+    def __getitem__(self, keep: np.ndarray) -> "Values":
+        if keep.all():
+            return self
+        return Values(self.main[keep], {role: v[keep] for role, v in self.companions.items()})
+
+    def digests(self) -> tuple[np.ndarray, bool]:
+        """One digest per frame over all variables, and whether the main one has any NaN."""
+        hashes, gaps = [xxhash.xxh3_128() for _ in self.main], []
+        for values in (self.main, *(self.companions[role] for role in sorted(self.companions))):
+            gaps.append(bool(np.isnan(values.min())))
+            if gaps[-1]:  # NaN has many bit patterns.
+                values = values.copy()
+                np.copyto(values, np.nan, where=np.isnan(values))
+            for digest, frame in zip(hashes, values, strict=True):
+                digest.update(frame.data)
+        return np.array([digest.hexdigest() for digest in hashes], object), gaps[0]
+
+
+@dataclass(frozen=True, eq=False)
+class Inputs:
+    field: Field
+    companions: dict[str, Companion]
+
+    def read(self, index: np.ndarray) -> Values:
+        others = {role: one.field.read(one.index[index]) for role, one in self.companions.items()}
+        return Values(self.field.read(index), others)
+
+    def digests(self, index: np.ndarray) -> np.ndarray:
+        found = thread_map(Values.digests, map(self.read, self.field.blocks(index)))
+        return np.concatenate([np.zeros(0, object), *(digests for digests, _ in found)])
+
+    def uris(self) -> list[str | None]:
+        fields = [self.field, *(one.field for one in self.companions.values())]
+        return [*dict.fromkeys(u for f in fields for u in f.source_uris(np.arange(len(f.frames))))]
+
+
+def open_together(
+    sources: list[Source], var: str | None, others: Mapping[str, str], reading: dict[str, Any]
+) -> Inputs:
+    """Open a variable and its companions, each from the sources that hold it."""
+    if not others:
+        return Inputs(open_field(sources, var=var, **reading), {})
+    datasets = [open_source(source).dataset for source in sources]
+
+    def open_one(name: str | None, **options: Any) -> Field:
+        holding = [s for s, dataset in zip(sources, datasets, strict=True) if name in dataset]
+        return open_field(holding or sources, var=name, **options)
+
+    field, companions = open_one(var, **reading), {}
+    for role, name in others.items():
+        axes = {axis for dataset in datasets if name in dataset for axis in dataset[name].dims}
+        options = {k: v for k, v in reading.items() if k != "units"}
+        options["sel"] = {k: v for k, v in reading.get("sel", {}).items() if k in axes}
+        other = open_one(name, **options)
+        companions[role] = Companion(other, _line_up(field, other))
+    return Inputs(field, companions)
+
+
+def _line_up(field: Field, other: Field) -> np.ndarray:
+    if not field.grid.same_cells(other.grid):
+        raise InputError(
+            f"{field.var} is on a {field.grid}, and {other.var} on a {other.grid}. Bring them "
+            "onto one grid, as with --grid-like."
+        )
+    if other.calendar is None and len(other.frames) == 1:
+        return np.zeros(len(field.frames), np.int64)
+    place = {key: k for k, key in enumerate(other.frames.keys())}
+    index = np.array([place.get(key, -1) for key in field.frames.keys()])  # noqa: SIM118
+    for lacking in np.flatnonzero((index < 0) | (field.calendar != other.calendar))[:1]:
+        raise InputError(
+            f"{other.var} lacks {field.frames.show(lacking, field.calendar)}, which {field.var} "
+            "has. Give both variables for the same times."
+        )
+    return index
+
+
+def open_beside(sources: Sources, field: Field, reading: Mapping[str, Any], option: str) -> Field:
+    """Open observations of the same quantity, on the grid and in the units of a field."""
+    dataset = open_source(expand(sources)[0]).dataset
+    options = {k: v for k, v in reading.items() if k in ("units", "grid_like", "resample")}
+    options["sel"] = {k: v for k, v in reading.get("sel", {}).items() if k in dataset.dims}
+    other = open_field(sources, var=field.var if field.var in dataset else None, **options)
+    check_alike(field, other, option)
+    return other
+
+
+def check_alike(field: Field, other: Field, option: str) -> None:
+    """Refuse the files of an option unless their grid, units and kind of calendar fit a field."""
+    calendars = field.calendar, other.calendar
+    for alike, ours, theirs, cure in [
+        (field.grid.same_cells(other.grid), f"a {field.grid}", f"a {other.grid}", "--grid-like"),
+        (same_units(field.units, other.units), field.units, other.units, "--units"),
+        (
+            len({name == "360_day" for name in calendars}) == 1 and None not in calendars,
+            *(f"the calendar {name}" if name else "no time" for name in calendars),
+            "xarray's convert_calendar",
+        ),
+    ]:
+        if not alike:
+            raise InputError(
+                f"{field.var} has {ours}, and {option} has {theirs}. Make them agree, with {cure}."
+            )
