@@ -211,7 +211,8 @@ def test_distance_is_measured_across_the_antimeridian(catalog):
     (hit,) = catalog.sql("FROM matched_events").itertuples()
 
     assert (counts(near), counts(far)) == ((1, 0, 0, 0), (0, 1, 1, 0))
-    assert (hit.distance, hit.east, hit.north) == pytest.approx((667.17, 667.17, 0), abs=0.01)
+    moved = hit.distance, hit.displacement_east, hit.displacement_north
+    assert moved == pytest.approx((667.17, 667.17, 0), abs=0.01)
 
 
 def test_a_late_event_is_a_hit_within_the_time_tolerance(catalog):

@@ -145,8 +145,8 @@ def writers(root, n):
     reads = 0
     while any(process.is_alive() for process in processes):
         totals = catalog.sql(
-            "SELECT (SELECT count(*) FROM objects), (SELECT sum(n_objects) FROM events), "
-            "(SELECT sum(n_objects) FROM frames)"
+            "SELECT (SELECT count(*) FROM _objects), (SELECT sum(n_objects) FROM events), "
+            "(SELECT sum(n_objects) FROM _frames)"
         )
         assert len(set(totals.iloc[0])) == 1, "half of a commit was seen"
         reads += 1
