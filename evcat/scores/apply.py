@@ -11,7 +11,7 @@ import xarray as xr
 from evcat.errors import InputError
 from evcat.fields.units import same_units
 from evcat.scores.block import Block, Space
-from evcat.scores.inputs import AXIS, Aligned, align, is_labelled
+from evcat.scores.inputs import AXIS, Aligned, align, is_labelled, time_rank
 from evcat.scores.protocol import SCORES, Outcome
 
 Data = Any  # A DataArray, a NumPy array, a list or a tensor.
@@ -32,10 +32,10 @@ class Result:
     options: dict[str, Any]
     length_unit: str
 
-    def array(self, values: np.ndarray, name: str) -> xr.DataArray:
+    def array(self, values: np.ndarray, name: str, **bins: np.ndarray) -> xr.DataArray:
         axes: dict[str, Any] = self.outcome.axes
         if not axes and values.ndim == 2:
-            axes = {str(SCORES[self.name].bins): self.outcome.bins}
+            axes = bins or {str(SCORES[self.name].bins): self.outcome.bins}
         values = values.reshape((*self.sizes.values(), *values.shape[1:]))
         attrs = {k: str(v) if isinstance(v, bool) else v for k, v in self.options.items()}
         attrs = {k: v for k, v in attrs.items() if v is not None and k not in axes}
@@ -54,8 +54,8 @@ class Result:
         assert self.outcome.curve is not None
         return self.array(self.outcome.curve, self.name)
 
-    def parts(self) -> xr.Dataset:
-        arrays = {name: self.array(part, name) for name, part in self.outcome.parts.items()}
+    def parts(self, **bins: np.ndarray) -> xr.Dataset:
+        arrays = {name: self.array(part, name, **bins) for name, part in self.outcome.parts.items()}
         return xr.Dataset(arrays, attrs=next(iter(arrays.values())).attrs)
 
 
@@ -115,7 +115,8 @@ def apply(
         del inputs["truth"]
     if not (weights is None or isinstance(weights, str | bool)):
         inputs["weights"] = weights
-    aligned = align(inputs, not score.cellwise and name not in _UNORDERED, need, axis)
+    spatial = not (score.cellwise or score.unordered)
+    aligned = align(inputs, spatial, need, axis, isinstance(weights, str) and weights == "area")
     arrays, horizontal = aligned.arrays, aligned.horizontal
     weight = _weights(weights, aligned)
     if "truth" not in arrays:
@@ -128,6 +129,8 @@ def apply(
     reduced = _reduced(dim, list(sizes), horizontal)
     kept = {d: n for d, n in sizes.items() if d not in reduced}
     pooled = [d for d in reduced if d not in horizontal]
+    if score.halo(options):
+        pooled.sort(key=lambda d: time_rank(sides[0], d))
     n_kept, n_pooled = math.prod(kept.values()), math.prod(sizes[d] for d in pooled)
     if horizontal:
         shape = (n_kept * n_pooled, *(1, *(sizes[d] for d in horizontal))[-2:])
@@ -169,10 +172,6 @@ def apply(
     outcome = score.finish(totals, space, options)
     unit = space.length_unit if horizontal else ""
     return Result(outcome, name, kept, coords, labelled, options, unit)
-
-
-# Scores of a whole sample, which take the reduced dimensions as one frame in any layout.
-_UNORDERED = {"index_of_agreement"}
 
 
 def _line(coordinate: xr.DataArray) -> Space:

@@ -14,10 +14,8 @@ from evcat.fields.horizontal import Layout, find_coordinate, find_layout
 from evcat.fields.unpack import unpack
 
 _PACKING = {"_FillValue", "missing_value", "scale_factor", "add_offset"}
-_NOT_HORIZONTAL = {
-    *("time", "valid_time", "date", "t", "init", "init_time", "reftime"),
-    *("lead", "lead_time", "leadtime", "step", "prediction_timedelta", "sample", "batch"),
-}
+_TIMES = {"time", "valid_time", "date", "t", "init", "init_time", "reftime"}
+_LEADS = {"lead", "lead_time", "leadtime", "step", "prediction_timedelta"}
 _AXES = {
     "members": ("realization", {"member", "number", "realization", "ensemble", "ens"}),
     "levels": ("Z", {"level", "lev", "plev", "depth", "z", "isobaricinhpa", "pressure_level"}),
@@ -80,7 +78,7 @@ def _to_data_array(value: Any, role: str) -> xr.DataArray:
     return array.copy(deep=False, data=to_floats(values, role))
 
 
-def _take_axis(array: xr.DataArray, need: str, given: Hashable | None) -> xr.DataArray:
+def take_axis(array: xr.DataArray, need: str, given: Hashable | None) -> xr.DataArray:
     option, dim = f"{need[:-1]}_dim", given
     if dim is None:
         found = find_coordinate(array, *_AXES[need])
@@ -100,10 +98,10 @@ def _wrap(inputs: Mapping[str, Any], need: str | None, axis: Any) -> dict[str, x
     arrays = {role: _to_data_array(v, role) for role, v in inputs.items() if is_labelled(v)}
     plain = {role: to_floats(v, role) for role, v in inputs.items() if role not in arrays}
     if need and "prediction" in arrays:
-        arrays["prediction"] = _take_axis(arrays["prediction"], need, axis)
+        arrays["prediction"] = take_axis(arrays["prediction"], need, axis)
     elif need:
         whole = xr.DataArray(plain["prediction"])
-        whole = _take_axis(whole, need, 0 if axis is None else axis)
+        whole = take_axis(whole, need, 0 if axis is None else axis)
         plain["prediction"] = whole.transpose(AXIS, ...).values
     models = [arrays[r] for r in ("truth", "prediction") if r in arrays] + [*arrays.values()]
     if "prediction" in plain and not {"truth", "prediction"} & arrays.keys():
@@ -111,7 +109,8 @@ def _wrap(inputs: Mapping[str, Any], need: str | None, axis: Any) -> dict[str, x
     if models:
         model = models[0].isel({AXIS: 0}, drop=True, missing_dims="ignore")
     else:
-        model = xr.DataArray(plain["truth"] if "truth" in plain else plain["prediction"][0])
+        alone = plain["prediction"][0] if need else plain["prediction"]
+        model = xr.DataArray(plain.get("truth", alone))
     for role, values in plain.items():
         first = (AXIS,) if need and role == "prediction" else ()
         shape = values.shape[len(first) :]
@@ -133,15 +132,17 @@ def _wrap(inputs: Mapping[str, Any], need: str | None, axis: Any) -> dict[str, x
     return {role: arrays[role] for role in inputs}
 
 
-def _free_dims(array: xr.DataArray) -> list[Hashable]:
-    def timed(dim: Hashable) -> bool:
-        index = array.indexes.get(dim)
-        dated = index is not None and (
-            index.dtype.kind in "mM" or isinstance(index, xr.CFTimeIndex)
-        )
-        return dated or str(dim).lower() in _NOT_HORIZONTAL
+def time_rank(array: xr.DataArray, dim: Hashable) -> int:
+    """2 for a dimension of leads, 1 for one of times, else 0."""
+    index, name = array.indexes.get(dim), str(dim).lower()
+    kind = "" if index is None else "M" if isinstance(index, xr.CFTimeIndex) else index.dtype.kind
+    return 2 if kind == "m" or name in _LEADS else int(kind == "M" or name in _TIMES)
 
-    return [dim for dim in array.dims if dim != AXIS and not timed(dim)]
+
+def _free_dims(array: xr.DataArray) -> list[Hashable]:
+    """The dimensions that may be horizontal."""
+    others = {AXIS, "sample", "batch", *_AXES["members"][1]}
+    return [d for d in array.dims if not time_rank(array, d) and str(d).lower() not in others]
 
 
 def _layout(array: xr.DataArray, spatial: bool) -> Layout | None:
@@ -226,14 +227,25 @@ def _match(array: xr.DataArray, role: str, model: xr.DataArray, model_role: str)
     return array
 
 
-def align(inputs: Mapping[str, Any], spatial: bool, need: str | None, axis: Any) -> Aligned:
+def align(
+    inputs: Mapping[str, Any], spatial: bool, need: str | None, axis: Any, areas_used: bool = True
+) -> Aligned:
     """Line up arrays by role. They may differ in storage order, but never in what they cover.
 
     A spatial score gets the grid's own order. Otherwise the truth's order is kept.
     """
     arrays = _wrap(inputs, need, axis)
     lead = "truth" if "truth" in arrays else "prediction"
-    layouts = {role: _layout(array, spatial) for role, array in arrays.items()}
+    order = arrays[lead].dims
+    arrays = {role: a.transpose(..., *order, missing_dims="ignore") for role, a in arrays.items()}
+    layouts: dict[str, Layout | None] = dict.fromkeys(arrays)
+    try:
+        layouts = {role: _layout(array, spatial) for role, array in arrays.items()}
+    except InputError as error:
+        if spatial:
+            raise
+        if areas_used:
+            raise InputError(f"{error} Or, to do without cell areas, give weights=None.") from None
     main, horizontal, areas = layouts[lead], tuple(_free_dims(arrays[lead])[-1:]), None
     if main is None and (main := layouts["prediction"]) is not None:
         lead = "prediction"

@@ -37,6 +37,13 @@ def whole(low: int, high: int) -> Parser:
     return parse
 
 
+def odd(name: str, value: Any) -> int:
+    found = whole(3, 1001)(name, value)
+    if found % 2 == 0:
+        raise InputError(f"{name} cannot be {found}. Give an odd number.")
+    return found
+
+
 def _to_float(value: Any) -> float:
     try:
         return math.nan if isinstance(value, bool) or np.ndim(value) else float(value)
@@ -64,7 +71,8 @@ positive = number(0, strict=True)
 
 def threshold(name: str, value: Any) -> float | str:
     """A number, which means at or above it, or text such as `gt0.3`."""
-    parsed = parse_threshold(value)
+    lone = getattr(value, "ndim", None) == 0  # As from truth.quantile(0.9).
+    parsed = parse_threshold(np.asarray(value)[()] if lone else value)
     return parsed.value if parsed.test == "ge" else str(parsed)
 
 

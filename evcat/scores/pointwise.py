@@ -199,7 +199,7 @@ def _agreement(block: Block) -> np.ndarray:
     return frame_values(values[:, None])
 
 
-@declare(_agreement, mean_of(0), lens="pointwise", better="higher", per_frame=True)
+@declare(_agreement, mean_of(0), lens="pointwise", better="higher", per_frame=True, unordered=True)
 def index_of_agreement(
     prediction: Data, truth: Data, *, dim: Dims = None, weights: Weights = "area"
 ) -> Values:

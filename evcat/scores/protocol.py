@@ -55,6 +55,7 @@ class Score:
     - `needs` lists the inputs beyond two fields: `members` or `levels` (an axis of the
       prediction), `climatology`, `u` and `v` (extras), `sequence` (see `halo`) and `tracks`.
     - `cellwise`: cells are scored one by one, so their layout does not matter.
+    - `unordered`: the layout does not matter either, but the cells are scored together.
     - `per_frame`: each frame is scored on its own, and the values are averaged.
     - `bins` names the axis of a curve, and `headline` the reduction that gives its one number.
     - `part` picks one of the outcome's parts as the value.
@@ -73,6 +74,7 @@ class Score:
     differentiable: bool = False
     needs: tuple[str, ...] = ()
     cellwise: bool = False
+    unordered: bool = False
     per_frame: bool = False
     bins: str | None = None
     headline: str | None = None
@@ -89,12 +91,17 @@ class Score:
             raise InputError(f"{self.name} has no option {name!r}. {known}.")
         options = {}
         for name, default in self.defaults.items():
-            value = default if given.get(name) is None else given[name]
-            if value is REQUIRED:
+            value = given.get(name, default)
+            if default is REQUIRED and (value is None or value is REQUIRED):
                 raise InputError(f"{self.name} needs the option {name}. Give it as {name}=VALUE.")
             parser = self.parsers.get(name) or COMMON[name]
-            options[name] = None if value is None else parser(f"{self.name}'s {name}", value)
+            unset = value is None and default is None
+            options[name] = None if unset else parser(f"{self.name}'s {name}", value)
         return options
+
+    def direction(self, options: Mapping[str, Any]) -> str | float:
+        """`better` under these options: an interval's coverage aims at its own level."""
+        return options.get("level", self.better)
 
     def inputs(self, options: Mapping[str, Any]) -> tuple[str, ...]:
         """`needs`, less what these options make needless."""

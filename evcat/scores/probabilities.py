@@ -1,0 +1,208 @@
+"""Scores of the probability of an event, given outright or as the share of an ensemble."""
+
+from collections.abc import Hashable
+from typing import Any
+
+import numpy as np
+import xarray as xr
+
+from evcat.errors import InputError
+from evcat.fields.thresholds import parse_threshold
+from evcat.scores.apply import Data, Dims, Values, Weights, apply
+from evcat.scores.block import Block, Space, ratio
+from evcat.scores.options import flag, whole
+from evcat.scores.protocol import Outcome, declare, declare_part, mean_of
+
+_TAGS: dict[str, Any] = {
+    "lens": "probabilistic",
+    "cellwise": True,
+    "needs": ("members",),
+    "parsers": {"probability": flag, "bins": whole(1, 1000), "steps": whole(1, 1_000_000)},
+}
+
+
+def _forecasts(block: Block, threshold: Any) -> tuple[np.ndarray, np.ndarray, np.ndarray | None]:
+    """Each cell's probability, whether the event happened, and how many members there were."""
+    members = None
+    if block.prediction.ndim == 4:
+        members = (~np.isnan(block.prediction)).sum(axis=0)
+        passing = parse_threshold(threshold).apply(block.prediction).sum(axis=0)
+        chance = passing / np.maximum(members, 1)
+    else:
+        chance = block.keep(block.prediction, block.valid)
+        if chance.min() < 0 or chance.max() > 1:
+            raise InputError(
+                f"The prediction holds {chance[(chance < 0) | (chance > 1)][0]:g}, which is not "
+                "a probability. Give values from 0 to 1, or an ensemble and a threshold."
+            )
+    if threshold is not None:
+        return chance, parse_threshold(threshold).apply(block.truth), members
+    if (other := block.valid & (block.truth != 0) & (block.truth != 1)).any():
+        raise InputError(
+            f"The truth holds {block.truth[other][0]:g}, which is neither 0 nor 1. To turn it "
+            "into events, give threshold= with probability=True."
+        )
+    return chance, block.truth == 1, members
+
+
+def _brier(block: Block, *, threshold: Any, fair: bool) -> np.ndarray:
+    chance, happened, members = _forecasts(block, threshold)
+    error = (chance - happened) ** 2
+    if not fair:
+        return block.sums(block.valid, error)
+    if members is None:
+        raise InputError("The fair Brier score needs members. Leave out fair=, or give them.")
+    return block.sums(block.valid & (members > 1), error - chance * (1 - chance) / (members - 1))
+
+
+@declare(_brier, mean_of(0), better="lower", **_TAGS)
+def brier(
+    prediction: Data,
+    truth: Data,
+    *,
+    threshold: float | str | None = None,
+    probability: bool = False,
+    fair: bool = False,
+    member_dim: Hashable | None = None,
+    dim: Dims = None,
+    weights: Weights = "area",
+) -> Values:
+    """Brier score: the mean of (probability − outcome)².
+
+    From 0, which is perfect, to 1. With a `threshold`, the probability is the share of members
+    that pass it; or, with `probability=True`, the prediction itself. Without one, the prediction
+    is a probability and the truth 0 or 1. The `fair` form takes off p(1 − p) / (m − 1), the cost
+    of having only m members. Missing members and cells are left out. Brier (1950); Ferro (2014).
+
+    >>> brier([0.5, 1.0], [0, 1])
+    0.125
+    >>> brier([[5.0], [20.0]], [12.0], threshold=10)
+    0.25
+    """
+    options = {"threshold": threshold, "probability": probability, "fair": fair}
+    return apply("brier", prediction, truth, dim, weights, axis=member_dim, **options).value()
+
+
+def _binned(block: Block, *, threshold: Any, bins: int) -> np.ndarray:
+    chance, happened, _ = _forecasts(block, threshold)
+    # The nudge keeps a float32 0.7, which is a little less, in the bin that starts at 0.7.
+    index = np.minimum(((chance + 1e-7) * bins).astype(np.int64), bins - 1)
+    tallies = [block.histogram(block.valid, index, bins, each) for each in (1.0, chance, happened)]
+    return np.hstack([block.sums(block.valid, (chance - happened) ** 2), *tallies])
+
+
+def _decompose(totals: np.ndarray, space: Space, *, bins: int) -> Outcome:
+    weight, chance, happened = np.split(totals[:, 3:], 3, axis=1)
+    share = ratio(weight, totals[:, 1:2])
+    forecast, observed = ratio(chance, weight), ratio(happened, weight)
+    base = ratio(happened.sum(axis=1), totals[:, 1])
+    score, uncertainty = ratio(totals[:, 2], totals[:, 1]), base * (1 - base)
+    reliability, resolution = (
+        (share * np.nan_to_num(observed - other) ** 2).sum(axis=1)
+        for other in (forecast, base[:, None])
+    )
+    parts = {
+        "brier": score,
+        "reliability": reliability,
+        "resolution": resolution,
+        "uncertainty": uncertainty,
+        "within_bins": score - (reliability - resolution + uncertainty),
+        "forecast": forecast,
+        "observed": observed,
+        "share": share,
+    }
+    return Outcome(reliability, bins=(np.arange(bins) + 0.5) / bins, curve=observed, parts=parts)
+
+
+@declare(
+    _binned,
+    _decompose,
+    better="lower",
+    bins="probability",
+    headline="the Brier score's reliability term",
+    **_TAGS,
+)
+def reliability(
+    prediction: Data,
+    truth: Data,
+    *,
+    threshold: float | str | None = None,
+    probability: bool = False,
+    bins: int = 10,
+    member_dim: Hashable | None = None,
+    dim: Dims = None,
+    weights: Weights = "area",
+) -> xr.Dataset:
+    """The reliability curve, and the decomposition of the Brier score.
+
+    Inputs and missing data are as for `brier`. For each of `bins` equal bins of probability it
+    gives the mean `forecast`, the `observed` frequency (NaN if empty) and the `share` of cases.
+    `brier` = `reliability` − `resolution` + `uncertainty` + `within_bins`, of which the last is 0
+    when no bin mixes probabilities. Reliability runs from 0, which is perfect, to 1. Murphy
+    (1973); Stephenson, Coelho and Jolliffe (2008).
+
+    >>> terms = reliability([0.25, 0.25, 1.0, 1.0], [0, 1, 1, 1], bins=2)
+    >>> terms.observed.values.tolist(), float(terms.reliability), float(terms.resolution)
+    ([0.5, 1.0], 0.03125, 0.0625)
+    """
+    options = {"threshold": threshold, "probability": probability, "bins": bins}
+    return apply("reliability", prediction, truth, dim, weights, axis=member_dim, **options).parts()
+
+
+declare_part(
+    "reliability",
+    "resolution",
+    "brier_resolution",
+    "The Brier score's resolution term: how far outcomes differ between probability bins.",
+    "higher",
+)
+
+
+def _by_probability(block: Block, *, threshold: Any, steps: int) -> np.ndarray:
+    chance, happened, _ = _forecasts(block, threshold)
+    index = np.rint(chance * steps).astype(np.int64) + happened * (steps + 1)
+    return np.hstack([block.sums(block.valid), block.histogram(block.valid, index, 2 * steps + 2)])
+
+
+def _roc(totals: np.ndarray, space: Space) -> Outcome:
+    def at_or_above(tally: np.ndarray) -> np.ndarray:
+        running = np.cumsum(tally[:, ::-1], axis=1)[:, ::-1]
+        return ratio(np.pad(running, [(0, 0), (0, 1)]), running[:, :1])
+
+    pofd, pod = map(at_or_above, np.split(totals[:, 2:], 2, axis=1))
+    area = np.trapezoid(pod[:, ::-1], pofd[:, ::-1])
+    bins = np.arange(21) / 20  # Fixed, so that two reports' curves can be compared.
+    curve = np.array([np.interp(bins, x[::-1], y[::-1]) for x, y in zip(pofd, pod, strict=True)])
+    curve[np.isnan(area)] = np.nan
+    parts = {"area": area, "pod": pod[:, :-1], "pofd": pofd[:, :-1]}
+    return Outcome(area, bins=bins, curve=curve, parts=parts)
+
+
+@declare(
+    _by_probability, _roc, better="higher", bins="pofd", headline="area under the curve", **_TAGS
+)
+def roc(
+    prediction: Data,
+    truth: Data,
+    *,
+    threshold: float | str | None = None,
+    probability: bool = False,
+    steps: int = 1000,
+    member_dim: Hashable | None = None,
+    dim: Dims = None,
+    weights: Weights = "area",
+) -> xr.Dataset:
+    """The ROC curve, and the area under it.
+
+    Inputs and missing data are as for `brier`. `pod` and `pofd` are those of warning at or above
+    each probability. The `area`, by trapezoids, runs from 0 to 1, which is perfect; 0.5 is chance.
+    Probabilities are rounded to 1 / `steps`, which is exact for up to that many members; raise it
+    to tell tiny probabilities apart. NaN if the event always or never happened. Mason (1982).
+
+    >>> float(roc([0.1, 0.4, 0.35, 0.8], [0, 0, 1, 1]).area)
+    0.75
+    """
+    options = {"threshold": threshold, "probability": probability, "steps": steps}
+    result = apply("roc", prediction, truth, dim, weights, axis=member_dim, **options)
+    steps = result.options["steps"]
+    return result.parts(probability=np.arange(steps + 1) / steps)

@@ -1,0 +1,397 @@
+"""Scores of shape and place, which forgive or measure a displacement."""
+
+from collections.abc import Iterator, Sequence
+from typing import Any
+
+import numpy as np
+import xarray as xr
+
+from evcat.fields import sphere
+from evcat.fields.thresholds import parse_threshold
+from evcat.scores import options as parse
+from evcat.scores.apply import Data, Dims, Values, Weights, apply
+from evcat.scores.block import Block, Space, frame_values, ratio
+from evcat.scores.detection import label_segments
+from evcat.scores.protocol import Outcome, declare, declare_part, mean_of
+from evcat.scores.spectral import compare_curves
+
+
+def _frames(block: Block) -> Iterator[tuple[np.ndarray, np.ndarray, np.ndarray]]:
+    """Each frame's prediction, truth and weights, all 0 in the cells that are not valid."""
+    weights = block.valid * (1.0 if block.weights is None else block.weights)
+    return zip(*block.pair(), weights, strict=True)
+
+
+def _similarity(block: Block, *, window: int, gaussian: bool, data_range: Any) -> np.ndarray:
+    from scipy.ndimage import minimum_filter
+    from skimage.metrics import structural_similarity
+
+    style = {"gaussian_weights": True, "use_sample_covariance": False} if gaussian else {}
+    window = 11 if gaussian else window
+    shape, wraps = block.space.shape, block.space.wraps
+    sizes = [window if size > 1 else 1 for size in shape]
+    pads = [(size // 2 * wrap,) * 2 for size, wrap in zip(sizes, wraps, strict=True)]
+    inner = tuple(slice(pad, pad + n) for (pad, _), n in zip(pads, shape, strict=True))
+    maps, whole = np.zeros(block.truth.shape), np.zeros(block.truth.shape, bool)
+    if max(shape) == 1 or any(size > n for size, n in zip(sizes, shape, strict=True)):
+        return block.sums(whole, maps)
+    for k, (*sides, weights) in enumerate(_frames(block)):
+        valid = weights > 0
+        if valid.any() and (span := data_range or np.ptp(sides[1][valid])):
+            a, b = (np.pad(side, pads, "wrap") for side in sides)
+            _, found = structural_similarity(
+                a.squeeze(), b.squeeze(), win_size=window, data_range=span, full=True, **style
+            )
+            maps[k] = found.reshape(a.shape)[inner]
+            whole[k] = minimum_filter(valid, sizes, mode=[("constant", "wrap")[w] for w in wraps])
+    return block.sums(whole, maps)
+
+
+@declare(
+    _similarity,
+    mean_of(0),
+    lens="structural",
+    better="higher",
+    parsers={"window": parse.odd, "gaussian": parse.flag, "data_range": parse.positive},
+)
+def ssim(
+    prediction: Data,
+    truth: Data,
+    *,
+    window: int = 7,
+    gaussian: bool = False,
+    data_range: float | None = None,
+    periodic: bool | str | None = None,
+    dim: Dims = None,
+    weights: Weights = "area",
+) -> Values:
+    """Structural similarity: the mean agreement of local means, contrasts and patterns.
+
+    From −1 to 1, which is perfect. Windows are `window` cells square or, if `gaussian`, the
+    paper's (σ = 1.5, 11 cells). `data_range` is by default the range of each frame's truth, and a
+    constant frame is then left out. Only windows with no missing cell, and inside the grid, count;
+    NaN if there are none. Computed by scikit-image. Wang et al. (2004).
+
+    >>> truth = np.arange(81.0).reshape(9, 9)
+    >>> ssim(truth, truth), round(ssim(truth + 40, truth), 2)
+    (1.0, 0.79)
+    """
+    options = {"window": window, "gaussian": gaussian, "data_range": data_range}
+    return apply("ssim", prediction, truth, dim, weights, periodic=periodic, **options).value()
+
+
+def _describe_objects(
+    values: np.ndarray, weights: np.ndarray, cells: np.ndarray, spacing: tuple[float, float]
+) -> tuple[float, np.ndarray, float]:
+    """SAL's scaled volume, centre of mass and mean distance of the objects from it."""
+    mass = values * weights
+    places = np.indices(mass.shape) * np.array(spacing)[:, None, None]
+    centre = (places * mass).sum(axis=(1, 2)) / mass.sum()
+    labels = label_segments(cells[None], (False, False))[0][cells] - 1
+    masses = np.bincount(labels, mass[cells])
+    peaks = np.zeros(len(masses))
+    np.maximum.at(peaks, labels, values[cells])
+    centres = np.array([np.bincount(labels, (place * mass)[cells]) for place in places]) / masses
+    apart = np.hypot(*(centres - centre[:, None]))
+    return np.average(masses / peaks, weights=masses), centre, np.average(apart, weights=masses)
+
+
+def _sal(block: Block, *, threshold: Any, factor: float, quantile: float) -> np.ndarray:
+    values = np.full((len(block.truth), 4), np.nan)
+    for k, (*sides, weights) in enumerate(_frames(block)):
+        fields = np.maximum(sides, 0.0)
+        totals = (fields * weights).sum(axis=(1, 2))
+        values[k, 0] = 2 * (totals[0] - totals[1]) / totals.sum()
+        if not (totals > 0).all():
+            continue
+        if threshold is None:
+            cells = np.array([f >= factor * np.quantile(f[f > 0], quantile) for f in fields])
+        else:
+            passes = parse_threshold(threshold).apply
+            cells = np.array([passes(block.prediction[k]), passes(block.truth[k])])
+        cells &= fields > 0
+        for axis in np.flatnonzero(block.space.wraps) - 2:  # Cut the ring where it is emptiest.
+            other = -3 - axis
+            cut = np.lexsort((fields.sum(axis=(0, other)), weights.any(axis=other)))[0]
+            fields, cells, weights = (np.roll(a, -cut, axis) for a in (fields, cells, weights))
+        if cells.any(axis=(1, 2)).all():
+            spacing = block.space.spacing
+            ours, theirs = (
+                _describe_objects(fields[i], weights, cells[i], spacing) for i in (0, 1)
+            )
+            diagonal = np.hypot(*((np.ptp(np.nonzero(weights), axis=1) + 1) * spacing))
+            values[k, 1] = 2 * (ours[0] - theirs[0]) / (ours[0] + theirs[0])
+            apart = np.hypot(*(ours[1] - theirs[1])) + 2 * abs(ours[2] - theirs[2])
+            values[k, 2] = apart / diagonal
+            values[k, 3] = np.abs(values[k, :3]).sum()
+    return np.hstack([frame_values(values[:, 1:]), frame_values(values[:, :1])[:, 1:]])
+
+
+def _sal_means(totals: np.ndarray, space: Space) -> Outcome:
+    structure, location, size = ratio(totals[:, 2:5], totals[:, 1:2]).T
+    amplitude = ratio(totals[:, 6], totals[:, 5])
+    parts = {"structure": structure, "amplitude": amplitude, "location": location, "sal": size}
+    return Outcome(size, parts=parts)
+
+
+@declare(
+    _sal,
+    _sal_means,
+    lens="structural",
+    better="lower",
+    per_frame=True,
+    parsers={"factor": parse.number(0, 1), "quantile": parse.number(0, 1)},
+)
+def sal(
+    prediction: Data,
+    truth: Data,
+    *,
+    threshold: float | str | None = None,
+    factor: float = 1 / 15,
+    quantile: float = 1.0,
+    dim: Dims = None,
+    weights: Weights = "area",
+) -> xr.Dataset:
+    """SAL: the errors of structure, amplitude and location of a rain field, and |S| + |A| + L.
+
+    0 is perfect for each. `structure` (−2 to 2) is positive for objects too large or flat,
+    `amplitude` (−2 to 2) for too much rain, and `location` runs from 0 to 2. Objects are
+    8-connected cells that pass the `threshold` or, without one, reach `factor` × a `quantile` of
+    each field's own wet cells. Negative values and cells missing on either side count as dry.
+    Frames are averaged; one with no object on a side counts only for amplitude. Wernli et al.
+    (2008).
+
+    >>> parts = sal([[0, 6, 0, 0]] * 3, [[0, 0, 2, 0]] * 3)
+    >>> float(parts.structure), float(parts.amplitude), float(parts.location)
+    (0.0, 1.0, 0.2)
+    """
+    options = {"threshold": threshold, "factor": factor, "quantile": quantile}
+    return apply("sal", prediction, truth, dim, weights, **options).parts()
+
+
+declare_part("sal", "structure", "sal_structure", "SAL's structure: above 0 is too flat.", 0.0)
+declare_part("sal", "amplitude", "sal_amplitude", "SAL's amplitude: above 0 is too much.", 0.0)
+declare_part("sal", "location", "sal_location", "SAL's location error, from 0 to 2.", "lower")
+
+
+def _best_shift(
+    prediction: np.ndarray, truth: np.ndarray, weights: np.ndarray, space: Space, limit: int | None
+) -> np.ndarray:
+    """The (y, x) cells by which the prediction is displaced, by masked cross-correlation."""
+    from scipy import fft
+
+    valid = weights > 0
+    if not (np.ptp(prediction[valid]) > 0 and np.ptp(truth[valid]) > 0):
+        return np.zeros(2, np.int64)
+    a, b = ((side - side[valid].mean()) * valid for side in (prediction, truth))
+    sizes, lags = [], []
+    for n, wraps in zip(space.shape, space.wraps, strict=True):
+        reach = min(n // 2, n if limit is None else limit)
+        sizes.append(n if wraps or n == 1 else fft.next_fast_len(n + reach, real=True))
+        lags.append(np.arange(-reach, reach + 1))
+    ours = [fft.rfft2(part, sizes) for part in (valid.astype(np.float64), a, a * a)]
+    theirs = [fft.rfft2(part, sizes).conj() for part in (weights, weights * b, weights * b * b)]
+    weight, sum_a, sum_b, aa, bb, ab = (
+        fft.irfft2(ours[i] * theirs[j], sizes)[np.ix_(*lags)]
+        for i, j in [(0, 0), (1, 0), (0, 1), (2, 0), (0, 2), (1, 1)]
+    )
+    aa, bb, ab = aa - sum_a**2 / weight, bb - sum_b**2 / weight, ab - sum_a * sum_b / weight
+    # A shift that pushes the features off the grid could match what little is left by chance.
+    still = len(lags[0]) // 2, len(lags[1]) // 2
+    enough = (weight >= 0.499 * weight[still]) & (aa >= aa[still] / 4) & (bb >= bb[still] / 4)
+    fit = np.where(enough, ab / np.sqrt(aa * bb), -np.inf)
+    rows, columns = np.nonzero(fit >= fit.max() - 1e-10)
+    best = np.stack([lags[0][rows], lags[1][columns]], axis=1)
+    return best[np.argmin(np.hypot(*(best * space.spacing).T))] if len(best) else np.zeros(2, int)
+
+
+def _moved(values: np.ndarray, by: int, axis: int, wraps: bool) -> np.ndarray:
+    """Element i is the value at i + by along an axis, or 0 if that is past an edge."""
+    moved = np.roll(values, -by, axis)
+    if by and not wraps:
+        np.moveaxis(moved, axis, 0)[slice(-by, None) if by > 0 else slice(-by)] = 0
+    return moved
+
+
+def _shifts(block: Block, *, max_shift: int | None) -> np.ndarray:
+    rows, space = np.zeros((len(block.truth), 7)), block.space
+    for k, (prediction, truth, weights) in enumerate(_frames(block)):
+        if weights.any():
+            shift = _best_shift(prediction, truth, weights, space, max_shift)
+            valid = weights > 0
+            for axis, wraps in enumerate(space.wraps):
+                prediction, valid = (
+                    _moved(a, shift[axis], axis, wraps) for a in (prediction, valid)
+                )
+            weight, (dy, dx) = weights * valid, shift * space.spacing
+            error = (weight * (prediction - truth) ** 2).sum()
+            rows[k] = 1, 1, np.hypot(dy, dx), dx, dy, error, weight.sum()
+    return rows
+
+
+def _shift_means(totals: np.ndarray, space: Space) -> Outcome:
+    shift, dx, dy = ratio(totals[:, 2:5], totals[:, 1:2]).T
+    residual = np.sqrt(ratio(totals[:, 5], totals[:, 6]))
+    return Outcome(shift, parts={"distance": shift, "dx": dx, "dy": dy, "residual": residual})
+
+
+@declare(
+    _shifts,
+    _shift_means,
+    lens="structural",
+    better="lower",
+    per_frame=True,
+    parsers={"max_shift": parse.whole(0, 1_000_000)},
+)
+def phase_shift(
+    prediction: Data,
+    truth: Data,
+    *,
+    max_shift: int | None = None,
+    periodic: bool | str | None = None,
+    dim: Dims = None,
+    weights: Weights = "area",
+) -> xr.Dataset:
+    """Phase shift: how far the prediction is displaced as a whole, and the RMSE left after that.
+
+    It is the shift in whole cells, up to `max_shift` along each axis, that correlates best; of
+    equals, the shortest. `distance`, `dx` and `dy` are means over the frames, in km or grid units,
+    from the truth to the prediction. 0 is perfect for `distance` and for the pooled `residual`.
+    A flat field has no shift, so read the two together. Only cells valid on both sides, before
+    and after the shift, count. Padfield (2012).
+
+    >>> found = phase_shift([0, 0, 0, 1, 3, 0], [0, 1, 3, 0, 0, 0], periodic=True)
+    >>> float(found.dx), float(found.residual)
+    (2.0, 0.0)
+    """
+    options = {"max_shift": max_shift, "periodic": periodic}
+    return apply("phase_shift", prediction, truth, dim, weights, **options).parts()
+
+
+declare_part(
+    "phase_shift", "residual", "phase_residual", "The RMSE left after the best shift.", "lower"
+)
+
+
+def _distances(space: Space, sources: np.ndarray, targets: np.ndarray) -> np.ndarray:
+    """From each cell of one mask to the nearest of another."""
+    from scipy.ndimage import binary_erosion
+    from scipy.spatial import KDTree
+
+    grid, box = space.grid, None
+    cells = [np.nonzero(sources & ~targets), np.nonzero(targets & ~binary_erosion(targets))]
+    if grid is not None and grid.on_earth:
+        points = [sphere.to_vectors(*grid.lonlat(grid.x[x], grid.y[y])) for y, x in cells]
+    elif grid is not None and not any(space.wraps):
+        points = [np.stack([grid.y[y], grid.x[x]], axis=1) * (grid.km or 1.0) for y, x in cells]
+    else:
+        points = [np.stack(index, axis=1) * space.spacing for index in cells]
+        box = np.multiply(space.shape, space.spacing) * space.wraps
+    found = KDTree(points[1], boxsize=box).query(points[0])[0]
+    if grid is not None and grid.on_earth:
+        found = 2 * sphere.RADIUS_KM * np.arcsin(np.minimum(found / 2, 1))
+    return np.pad(found, (0, np.count_nonzero(sources & targets)))
+
+
+def _hausdorff(block: Block, *, threshold: Any, percentile: float) -> np.ndarray:
+    passes = parse_threshold(threshold).apply
+    values = np.full((len(block.truth), 1), np.nan)
+    masks = (passes(side) & block.valid for side in (block.prediction, block.truth))
+    for k, (a, b) in enumerate(zip(*masks, strict=True)):
+        if a.any() and b.any():
+            both = _distances(block.space, a, b), _distances(block.space, b, a)
+            values[k] = max(np.percentile(distances, percentile) for distances in both)
+    return frame_values(values)
+
+
+@declare(
+    _hausdorff,
+    mean_of(0),
+    lens="structural",
+    better="lower",
+    per_frame=True,
+    parsers={"percentile": parse.number(0, 100)},
+)
+def field_hausdorff(
+    prediction: Data,
+    truth: Data,
+    *,
+    threshold: float | str,
+    percentile: float = 100.0,
+    periodic: bool | str | None = None,
+    dim: Dims = None,
+) -> Values:
+    """Hausdorff distance: how far a cell that passes the threshold can be from the other side's.
+
+    0 is perfect. It is in km along the sphere, or in grid units. A `percentile` under 100 takes
+    that of each side's distances, so that one speck does not decide it. Cells missing on either
+    side are left out. Frames are averaged, leaving out those where a side has no such cell, so
+    read it beside a detection score. Huttenlocher, Klanderman and Rucklidge (1993).
+
+    >>> field_hausdorff([1, 1, 0, 0, 0], [0, 1, 0, 0, 1], threshold=1)
+    3.0
+    """
+    options = {"threshold": threshold, "percentile": percentile, "periodic": periodic}
+    return apply("field_hausdorff", prediction, truth, dim, None, **options).value()
+
+
+def _lags(space: Space, lags: list[int] | None) -> list[int]:
+    return lags or [1 << k for k in range(max(1, (max(space.shape) // 2).bit_length()))]
+
+
+def _increments(block: Block, *, order: float, lags: list[int] | None, along: str) -> np.ndarray:
+    sides, sizes = block.pair(), _lags(block.space, lags)
+    sums = np.zeros((len(block.truth), 3, len(sizes)))
+    for axis, name, n, wraps in zip(
+        (1, 2), "yx", block.space.shape, block.space.wraps, strict=True
+    ):
+        for k, lag in enumerate(sizes):
+            if along in (name, "both") and lag < n:
+                valid = block.valid & _moved(block.valid, lag, axis, wraps)
+                steps = [np.abs(np.roll(side, -lag, axis) - side) ** order for side in sides]
+                sums[:, :, k] += block.sums(valid, *steps)[:, 1:]
+    return np.hstack([block.sums(block.valid)[:, :1], sums.reshape(len(sums), -1)])
+
+
+def _structure(totals: np.ndarray, space: Space, *, lags: list[int] | None) -> Outcome:
+    weight, ours, theirs = np.split(totals[:, 1:], 3, axis=1)
+    return compare_curves(np.array(_lags(space, lags)), ratio(ours, weight), ratio(theirs, weight))
+
+
+@declare(
+    _increments,
+    _structure,
+    lens="structural",
+    unit="statistic",
+    better="lower",
+    bins="lag",
+    headline="root mean square of log10(prediction / truth)",
+    parsers={
+        "order": parse.positive,
+        "lags": parse.several(parse.whole(1, 1_000_000)),
+        "along": parse.choice("both", "x", "y"),
+    },
+)
+def structure_function(
+    prediction: Data,
+    truth: Data,
+    *,
+    order: float = 2.0,
+    lags: Sequence[int] | None = None,
+    along: str = "both",
+    periodic: bool | str | None = None,
+    dim: Dims = None,
+    weights: Weights = "area",
+) -> xr.Dataset:
+    """Structure functions: each side's mean |f(x + lag) − f(x)| to the power `order`, by lag.
+
+    `lags` are in cells, by default 1, 2, 4 and so on, `along` x, y or both. It gives `prediction`,
+    `truth`, their `ratio`, which is perfect at 1, and `log_distance`, the root mean square of its
+    log10, which is perfect at 0. Only pairs of cells valid on both sides count, so unlike a
+    spectrum it is not distorted by land. Kolmogorov (1941).
+
+    >>> structure_function([0, 2, 4, 6], [0, 1, 2, 3]).truth.values.tolist()
+    [1.0, 4.0]
+    """
+    options = {"order": order, "lags": lags, "along": along, "periodic": periodic}
+    return apply("structure_function", prediction, truth, dim, weights, **options).parts()
