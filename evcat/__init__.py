@@ -14,6 +14,7 @@ _EXPORTS = {
     "EvaluationReport": "evcat.evaluation.report",
     "EvcatWarning": "evcat.errors",
     "InputError": "evcat.errors",
+    "climatology": "evcat.detection.climatology",
     "demo": "evcat.catalog.demo",
     "evaluate": "evcat.catalog.evaluate",
     "scorer": "evcat.evaluation.registry",

@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from evcat.regions.runs import LABEL, START, STOP, number_sets, order_by, unite
-from evcat.runtime.jit import kernel, store
+from evcat.runtime.jit import kernel, store, trailing_zeros
 
 
 class Outlines(NamedTuple):
@@ -22,42 +22,75 @@ def union_runs(runs: np.ndarray, n: int, ny: int, nx: int) -> np.ndarray:
 
     The result is sorted by label, then by start.
     """
-    rows, lefts = np.empty(len(runs), np.int64), np.empty(len(runs), np.int64)
+    bounds = np.zeros(n + 2, np.int64)
+    for i in range(len(runs)):
+        bounds[runs[i, LABEL] + 2] += 1
+    for label in range(n):
+        bounds[label + 2] += bounds[label + 1]
+    grouped = np.empty((len(runs), 3), np.int32)  # Row, first column and end column.
     y = left = right = 0
     for i in range(len(runs)):
         if not left <= runs[i, START] < right:
             row = runs[i, START] // nx
             y, left, right = row % ny, row * nx, (row + 1) * nx
-        rows[i], lefts[i] = y, left
-    by_row, _ = order_by(rows, ny)
-    labels = np.empty(len(runs), np.int64)
-    for k in range(len(runs)):
-        labels[k] = runs[by_row[k], LABEL]
-    by_label, bounds = order_by(labels, n)
-    out = np.empty((len(runs), 3), np.int64)
-    reach = np.zeros(nx + 1, np.int64)
-    count = 0
+        k = bounds[runs[i, LABEL] + 1]
+        bounds[runs[i, LABEL] + 1] += 1
+        grouped[k, 0], grouped[k, 1], grouped[k, 2] = y, runs[i, START] - left, runs[i, STOP] - left
+
+    out, count = np.empty((len(runs), 3), np.int64), 0
+    canvas = np.zeros((ny, nx // 64 + 1), np.uint64)
+    low, high = np.full(ny, nx), np.zeros(ny, np.int64)
     for label in range(n):
-        k = bounds[label]
-        while k < bounds[label + 1]:
-            y, low, high = rows[by_row[by_label[k]]], nx, 0
-            while k < bounds[label + 1] and rows[by_row[by_label[k]]] == y:
-                i = by_row[by_label[k]]
-                x = runs[i, START] - lefts[i]
-                reach[x] = max(reach[x], runs[i, STOP] - lefts[i])
-                low, high = min(low, x), max(high, x)
-                k += 1
-            stop = -1
-            for x in range(low, high + 1):
-                if reach[x] == 0:
-                    continue
-                if x > stop:
-                    out[count, START], out[count, LABEL] = y * nx + x, label
-                    count += 1
-                stop = max(stop, reach[x])
-                out[count - 1, STOP] = y * nx + stop
-                reach[x] = 0
+        first, end = bounds[label], count
+        for k in range(bounds[label], bounds[label + 1]):
+            y = grouped[k, 0]
+            if k > first and (y, grouped[k, 1]) <= (grouped[k - 1, 0], grouped[k - 1, 2]):
+                end = _merge(grouped[first : bounds[label + 1]], nx, canvas, low, high, out, count)
+                break
+            out[end, START], out[end, STOP] = y * nx + grouped[k, 1], y * nx + grouped[k, 2]
+            end += 1
+        for k in range(count, end):
+            out[k, LABEL] = label
+        count = end
     return out[:count]
+
+
+@kernel
+def _merge(
+    spans: np.ndarray,
+    nx: int,
+    canvas: np.ndarray,
+    low: np.ndarray,
+    high: np.ndarray,
+    out: np.ndarray,
+    count: int,
+) -> int:
+    """Paint spans as bits, and read them back as runs into `out`. Leaves the canvas clear.
+
+    `low` and `high` are the first and last painted word of each row.
+    """
+    ones, one, first_row, last_row = ~np.uint64(0), np.uint64(1), len(canvas), 0
+    for k in range(len(spans)):
+        y, word, last = spans[k, 0], spans[k, 1] >> 6, spans[k, 2] >> 6
+        first_row, last_row = min(first_row, y), max(last_row, y)
+        low[y], high[y] = min(low[y], word), max(high[y], last)
+        paint = ones << np.uint64(spans[k, 1] & 63)
+        while word < last:
+            canvas[y, word] |= paint
+            word, paint = word + 1, ones
+        canvas[y, last] |= paint & ~(ones << np.uint64(spans[k, 2] & 63))
+    for y in range(first_row, last_row + 1):
+        carry, side = np.uint64(0), START
+        for word in range(low[y], high[y] + 1):
+            bits = canvas[y, word]
+            changes, carry = bits ^ ((bits << one) | carry), bits >> np.uint64(63)
+            canvas[y, word] = 0
+            while changes:
+                out[count, side] = y * nx + 64 * word + np.int64(trailing_zeros(changes))
+                count, side = count + side, 1 - side
+                changes &= changes - one
+        low[y], high[y] = nx, 0
+    return count
 
 
 def trace(runs: np.ndarray, n: int, xs: np.ndarray, ys: np.ndarray) -> Outlines:

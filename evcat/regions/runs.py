@@ -30,6 +30,25 @@ def cells_of(runs: np.ndarray) -> np.ndarray:
     return spread(runs[:, START], lengths(runs))
 
 
+def values_in(runs: np.ndarray, values: np.ndarray) -> np.ndarray:
+    """The values of the runs' cells, as float32 if they are that, else as float64."""
+    if values.dtype not in (np.float32, np.float64) or not values.flags.c_contiguous:
+        return values.flat[cells_of(runs)].astype(np.float32 if values.dtype == "f4" else float)
+    flat = values.reshape(-1).view()
+    flat.flags.writeable = False  # One type for the kernel, whatever the caller's array is.
+    return _values_in(runs, flat, int(lengths(runs).sum()))
+
+
+@kernel
+def _values_in(runs: np.ndarray, flat: np.ndarray, n: int) -> np.ndarray:
+    found, at = np.empty(n, flat.dtype), np.uint64(0)
+    for i in range(len(runs)):
+        for cell in range(np.uint64(runs[i, START]), np.uint64(runs[i, STOP])):
+            found[at] = flat[cell]
+            at += np.uint64(1)
+    return found
+
+
 def find_runs(mask: np.ndarray) -> np.ndarray:
     """The runs of true cells along the last axis, with label 0."""
     flat = np.require(mask, bool, ["C", "W"]).reshape(-1).view(np.uint8)

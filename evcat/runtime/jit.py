@@ -5,6 +5,7 @@ from typing import Any, TypeVar, cast
 
 import numba
 from numba.core import event
+from numba.cpython.unsafe import numbers
 from numba.extending import intrinsic
 
 from evcat.errors import log
@@ -60,3 +61,4 @@ def _store(typing_context: Any, buffer: Any, at: Any, value: Any) -> Any:
 # For kernels only: unaligned access to a byte array, which numba has no syntax for.
 load_word: Any = _load_word  # load_word(bytes, at) -> uint64
 store: Any = _store  # store(bytes, at, number)
+trailing_zeros: Any = numbers.trailing_zeros  # trailing_zeros(integer)

@@ -70,7 +70,7 @@ def load(draft: "Draft", path: Path, on_earth: bool) -> Done | None:
                 rows = file.read(group)
                 columns = dict(zip(rows.column_names, rows.columns, strict=True))
                 for name, column in columns.items():
-                    if name.endswith(("_id", "_key")) and column.type == pa.int64():
+                    if name.endswith(("_id", "fc_key", "obs_key")) and column.type == pa.int64():
                         columns[name] = renumbered(column)
                 writer.write(columns)
             parts += writer.close()

@@ -35,6 +35,7 @@ _ARROW_TYPES = {
 }
 _SQL_TYPES = {arrow: name for name, arrow in reversed(_ARROW_TYPES.items())}
 _REPETITIVE = {"series", "tick", "time", "init_time", "lead_hours", "lead", "frame_id", "revision"}
+_UNCOMPRESSED = ("_cells",)  # Mostly floats, and read again by every match.
 _ROW_GROUP_BYTES = 6 << 20
 _PART_BYTES = 256 << 20
 
@@ -130,7 +131,8 @@ class PartWriter:
         file = pq.ParquetWriter(
             self._root / self._path,
             schema,
-            compression="snappy",
+            compression="none" if self._table in _UNCOMPRESSED else "lz4",
+            write_batch_size=1 if self._table in _UNCOMPRESSED else 256,
             use_dictionary=[*text, *_REPETITIVE],
             write_statistics=[name for name in schema.names if name not in blobs]
             + [f"bbox.{name}" for name in ("xmin", "ymin", "xmax", "ymax")],

@@ -1,0 +1,40 @@
+"""Find the special values of a block in one pass."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from evcat.runtime.jit import kernel
+
+NEVER_WRITTEN = 9.9e36  # NetCDF fills floats with 9.97e36 where a file names no fill value.
+
+
+class Survey(NamedTuple):
+    has_nan: bool
+    has_odd_nan: bool  # With other bits than NumPy's own.
+    has_huge: bool  # From NEVER_WRITTEN up, of either sign.
+
+
+def survey(values: np.ndarray) -> Survey:
+    """Of float32 or float64 values.
+
+    >>> survey(np.array([1, -np.nan], "f4")), survey(np.array([np.nan, -np.inf]))[1:]
+    (Survey(has_nan=True, has_odd_nan=True, has_huge=False), (False, True))
+    """
+    bits = np.dtype(f"u{values.itemsize}")
+    marks = np.array([np.nan, np.inf, NEVER_WRITTEN, -0.0], values.dtype).view(bits)
+    flat = np.ascontiguousarray(values).reshape(-1).view(bits)
+    flat.flags.writeable = False  # One type for the kernel, whatever the caller's array is.
+    return Survey(*_survey(flat, marks))
+
+
+@kernel
+def _survey(bits: np.ndarray, marks: np.ndarray) -> tuple[bool, bool, bool]:
+    own_nan, infinity, huge, sign = marks[0], marks[1], marks[2], marks[3]
+    has_nan = has_odd_nan = has_huge = False
+    for i in range(len(bits)):
+        size = bits[i] & ~sign
+        has_nan |= size > infinity
+        has_odd_nan |= (size > infinity) & (bits[i] != own_nan)
+        has_huge |= (size >= huge) & (size <= infinity)
+    return has_nan, has_odd_nan, has_huge
