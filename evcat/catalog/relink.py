@@ -3,6 +3,7 @@
 from collections.abc import Callable
 
 import numpy as np
+import pyarrow as pa
 
 from evcat.events.collection import Collection
 from evcat.events.linker import Linker
@@ -14,6 +15,7 @@ from evcat.runtime.progress import progress
 from evcat.store.draft import Change, Draft
 from evcat.store.state import Owner, Part
 
+_KINDS = pa.array(["merge", "split"])
 _Shared = tuple[Collection, Window, np.ndarray, Callable[[int], None] | None]
 
 
@@ -77,7 +79,7 @@ def _link_share(draft: Draft, shared: _Shared, share: tuple[int, int]) -> list[P
             {
                 "parent_object_id": pairs.parent_id[kept],
                 "child_object_id": pairs.child_id[kept],
-                "kind": np.where(pairs.is_split[kept], "split", "merge"),
+                "kind": _KINDS.take(pairs.is_split[kept].astype(np.int8)),
                 "time": timeline.columns["time"].take(pairs.position[kept]),
                 "series": series[kept],
                 "tick": tick[kept],

@@ -122,10 +122,11 @@ class CellReader:
     def _rows(self, frame_ids: np.ndarray, columns: tuple[str, ...]) -> pa.Table:
         row = self._order[np.searchsorted(self._ids, frame_ids)]
         group = np.searchsorted(self._first_row, row, "right") - 1
-        pieces = [
-            self._group(int(g), columns).take(row[group == g] - self._first_row[g])
-            for g in np.unique(group)
-        ]
+        pieces = []
+        for g in np.unique(group):
+            held, own = self._group(int(g), columns), row[group == g] - self._first_row[g]
+            in_line = (np.diff(own) == 1).all()
+            pieces.append(held.slice(own[0], len(own)) if in_line else held.take(own))
         rows = pa.concat_tables(pieces)
         if (np.diff(group) >= 0).all():
             return rows

@@ -30,11 +30,12 @@ def survey(values: np.ndarray) -> Survey:
 
 @kernel
 def _survey(bits: np.ndarray, marks: np.ndarray) -> tuple[bool, bool, bool]:
-    own_nan, infinity, huge, sign = marks[0], marks[1], marks[2], marks[3]
-    has_nan = has_odd_nan = has_huge = False
+    narrow = bits.dtype.type  # Or numba widens each step to 64 bits, at half the speed.
+    own_nan, infinity, huge, size_bits = marks[0], marks[1], marks[2], narrow(~marks[3])
+    largest = largest_other = largest_number = narrow(0)
     for i in range(len(bits)):
-        size = bits[i] & ~sign
-        has_nan |= size > infinity
-        has_odd_nan |= (size > infinity) & (bits[i] != own_nan)
-        has_huge |= (size >= huge) & (size <= infinity)
-    return has_nan, has_odd_nan, has_huge
+        size = narrow(bits[i] & size_bits)
+        largest = max(largest, size)
+        largest_other = max(largest_other, narrow(0) if bits[i] == own_nan else size)
+        largest_number = max(largest_number, narrow(0) if size > infinity else size)
+    return largest > infinity, largest_other > infinity, largest_number >= huge
