@@ -1,49 +1,98 @@
-"""The query behind `evcat table`. The counting itself is in `sql/`."""
+"""The query behind `evcat table`."""
 
 from collections.abc import Sequence
+from typing import Any
 
+from evcat.catalog.base import take_options
+from evcat.catalog.counting.kind import KINDS
+from evcat.catalog.counting.layout import Layout, merged
+from evcat.catalog.counting.request import Request, make_request
+from evcat.catalog.counting.selection import columns
 from evcat.catalog.listing import warn_if_behind
-from evcat.errors import InputError, check_choice
-from evcat.store.connection import Connection, literal
+from evcat.errors import InputError, log
+from evcat.store.connection import Connection, identifier, literal
 from evcat.store.result import Result
-from evcat.store.state import Owner
-
-_COMMON_KEYS = ["season", "season_year", "month", "year", "init_time", "member"]
-_KEYS = {
-    "event": [*_COMMON_KEYS, "onset_lead_hours"],
-    "object": [*_COMMON_KEYS, "lead_hours", "lead"],
-    "cell": [*_COMMON_KEYS, "lead_hours", "lead"],
-}
+from evcat.store.state import Owner, State
 
 
-def check_table(*, by: str | Sequence[str] = (), per: str = "event") -> list[str]:
-    """Refuse bad options before any work. Returns the keys."""
-    check_choice("--per", per, _KEYS)
-    keys = [key.strip() for key in (by.split(",") if isinstance(by, str) else by) if key.strip()]
-    for key in keys:
-        if per == "event" and key in ("lead", "lead_hours"):
-            raise InputError(
-                f"An event spans many leads, so events cannot be sliced by {key}. Use --per "
-                "object, or --by onset_lead_hours."
-            )
-        check_choice("--by", key, _KEYS[per])
-    return list(dict.fromkeys(keys))
+def read_options(options: dict[str, Any]) -> Request:
+    known = take_options(options, make_request)
+    for name in options:
+        raise InputError(f"A table has no option {name!r}. See evcat table --help.")
+    return make_request(**known)
 
 
-def table(
-    connection: Connection,
-    comparison: str | None = None,
-    *,
-    by: str | Sequence[str] = (),
-    per: str = "event",
-) -> Result:
-    keys, held = check_table(by=by, per=per), connection.state.named("comparison")
-    if comparison is not None and comparison not in held:
-        raise connection.state.missing(Owner("comparison", comparison))
+def check_table(*, series: str | None = None, **options: Any) -> Request:
+    """Refuse bad options for a table of events, before any work."""
+    request = read_options(options)
+    request.kind("events", [series])
+    return request
+
+
+def table(connection: Connection, comparison: str | None = None, **options: Any) -> Result:
+    """The options are those of `make_request`."""
+    return tabulate(connection, comparison, read_options(options))
+
+
+table.__wrapped__ = make_request  # type: ignore[attr-defined]
+
+
+def tabulate(connection: Connection, comparison: str | None, request: Request) -> Result:
+    names = _chosen(connection.state, comparison, request)
+    warn_if_behind(connection.state, names)
+    layout = Layout.of(connection, names, request)
+    kind, keys, slices = layout.kind, layout.keys, request.slices
+    own = slices.seasons or slices.regions or slices.axes or "class" in keys
+    order = ", ".join(["_sort_key(comparison)", *layout.selection.order(keys)])
+    if kind.macro and not (own or request.filter.conditions or {*layout.scores} - {*kind.shown}):
+        query = sql = (
+            f"FROM {kind.macro.format(literal(keys))} WHERE comparison IN {literal(names)}"
+        )
+    else:
+        query = layout.query()
+        sql = f"FROM (\n{query}\n)\nORDER BY {order}"
+    covered: list[str] = []
+    if request.bootstrap is None:
+        result = connection.user_query(sql)
+    else:
+        limits, covered = layout.limits(request.bootstrap)
+        resampled = {name for part, _ in layout.parts if not part.sums for name in part.scores}
+        terms = [columns(["comparison", *keys, *kind.counts])]
+        for name in layout.scores:
+            ends = [] if name in resampled else [f"{name}_low", f"{name}_high"]
+            terms += [
+                identifier(name),
+                *(e if name in covered else f"NULL::DOUBLE AS {e}" for e in ends),
+            ]
+        rows = merged([f"SELECT *, true AS _kept FROM ({query})", *limits], ["comparison", *keys])
+        result = connection.user_query(
+            f"SELECT {', '.join(terms)}, n_blocks FROM ({rows}) WHERE _kept ORDER BY {order}"
+        )
+    result.sql, result.title = sql, layout.title(kind.title)
+    result.intervals = covered
+    if request.bootstrap:
+        result.title += f", with {100 * request.bootstrap.level:g}% intervals"
+    if request.scores or request.bootstrap:
+        unasked = [name for name in reversed(kind.shown) if name not in request.scores]
+        result.spare = ["n_blocks", "n_observed", "n_frames", "unverifiable", "correct_negatives"]
+        result.spare += unasked
+    return result
+
+
+def _chosen(state: State, comparison: str | None, request: Request) -> Sequence[str]:
+    """The comparison that was named, or else all those of the first kind that fits --per."""
+    held = state.named("comparison")
+    if comparison is not None:
+        if comparison not in held:
+            raise state.missing(Owner("comparison", comparison))
+        held = {comparison: held[comparison]}
     if not held:
         raise InputError("The catalog has no comparison yet. Make one with evcat match.")
-    warn_if_behind(connection.state, held if comparison is None else [comparison])
-    where = "" if comparison is None else f"WHERE comparison = {literal(comparison)}"
-    result = connection.query(f"FROM contingency({literal(keys)}, {literal(per)}) {where}")
-    result.title = f"Counts of {per}s" + (f" by {', '.join(keys)}" if keys else "")
-    return result
+    kinds = [kind for kind in KINDS if any(record["kind"] == kind for record in held.values())]
+    if not kinds:
+        raise InputError(f"There is no table for {', '.join(held)}. Query it with evcat sql.")
+    kind = next((kind for kind in kinds if request.per_for(kind) in KINDS[kind]), kinds[0])
+    names = [name for name, record in held.items() if record["kind"] == kind]
+    if rest := [name for name in held if name not in names and request.per is None]:
+        log.info("Left out, as another kind: %s. Choose with --comparison.", ", ".join(rest))
+    return names

@@ -5,6 +5,7 @@ import json
 import re
 import tempfile
 import uuid
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
@@ -47,6 +48,7 @@ class Connection:
         )
         self.db.execute("SET TimeZone = 'UTC'; SET enable_progress_bar = false")
         self.db.execute("SET lock_configuration = true")
+        self._functions: set[str] = set()
         self._waiting = {**sql_files("views"), **sql_files("macros")}
         self._waiting.update(dict.fromkeys([*sql_files("tables"), "_records"], ""))
 
@@ -59,6 +61,21 @@ class Connection:
                 self.define(without_comments(text))
                 with sql_errors():
                     self.db.execute(text or f"CREATE VIEW {name} AS {self._stored(name)}")
+
+    def add_function(
+        self,
+        name: str,
+        function: Callable[..., Any],
+        takes: list[str],
+        gives: str,
+        nulls: bool = False,
+    ) -> None:
+        """Let SQL call a function of Arrow arrays. Only with `nulls` does it see or give NULL."""
+        if name in self._functions:
+            self.db.remove_function(name)
+        self._functions.add(name)
+        handling = "special" if nulls else "default"
+        self.db.create_function(name, function, takes, gives, type="arrow", null_handling=handling)  # type: ignore
 
     def _stored(self, table: str) -> str:
         if table == "_records":
@@ -87,7 +104,7 @@ class Connection:
         """Run SQL written by evcat."""
         self.define(sql)
         with sql_errors():
-            return Result(self.db.sql(sql), self.db)
+            return Result(self.db.sql(sql), self.db, sql=sql)
 
     def user_query(self, sql: str) -> Result:
         """Run one query that only reads. This guards against mistakes, and is no sandbox."""
@@ -100,4 +117,4 @@ class Connection:
             )
         self.define(sql)
         with sql_errors():
-            return Result(self.db.table_function("query", [sql]), self.db)
+            return Result(self.db.table_function("query", [sql]), self.db, sql=sql)

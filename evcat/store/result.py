@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from typing import TYPE_CHECKING, Any
 
 import duckdb
@@ -28,6 +28,9 @@ class Result:
     relation: duckdb.DuckDBPyRelation
     db: duckdb.DuckDBPyConnection  # Held, because the relation dies with it.
     title: str = ""
+    sql: str = ""  # The query that gives the rows, or their scores before any resampling.
+    intervals: list[str] = field(default_factory=list)  # Columns with a `_low` and a `_high`.
+    spare: list[str] = field(default_factory=list)  # What a narrow screen leaves out first.
 
     @classmethod
     def of_frame(cls, frame: "pd.DataFrame") -> "Result":
@@ -51,6 +54,16 @@ class Result:
             name = self.columns[number - 1].replace('"', '""')
             terms.append(f'{template.format(f"#{number}")} AS "{name}"')
         return self.relation.project(", ".join(terms))
+
+    def compact(self) -> "Result":
+        """For a narrow screen: each of `intervals` in one column, as `0.85 (0.78, 0.91)`."""
+        terms = {name: '"' + name.replace('"', '""') + '"' for name in self.columns}
+        for name in self.intervals:
+            value, low, high = terms[name], terms.pop(f"{name}_low"), terms.pop(f"{name}_high")
+            limits = f"' (' || printf('%.2f, %.2f', {low}, {high}) || ')'"
+            terms[name] = f"printf('%.3f', {value}) || coalesce({limits}, '') AS {value}"
+        relation = self.relation.project(", ".join(terms.values())) if self.intervals else None
+        return self if relation is None else replace(self, relation=relation, intervals=[])
 
     def rows(self, limit: int | None = None) -> Iterator[tuple[Any, ...]]:
         """Rows of plain Python values, with shapes as WKT and times in UTC."""

@@ -1,9 +1,9 @@
--- Counts of cells per comparison and keys.
-CREATE MACRO _cell_totals(keys) AS TABLE
+-- Counts of cells per comparison and keys, from a table with a row per pair of frames.
+CREATE MACRO _cell_totals(source, keys) AS TABLE
 SELECT
     COLUMNS(['comparison'] || keys),
     sum(COLUMNS(['hits', 'misses', 'false_alarms', 'correct_negatives', 'unverifiable']))::BIGINT,
     count(*) FILTER (hits + misses + false_alarms + correct_negatives > 0) AS n_frames,
     NULL::BIGINT AS n_observed
-FROM _with_calendar_keys('_cell_counts')
+FROM query_table(source)
 GROUP BY ALL;

@@ -10,5 +10,5 @@ SELECT
     count(*) FILTER (outcome = 'unverifiable') AS unverifiable,
     count(n_frames) AS n_frames,
     count(DISTINCT observed_id) FILTER (outcome <> 'unverifiable') AS n_observed
-FROM _with_calendar_keys(source)
+FROM query_table(source)
 GROUP BY ALL;

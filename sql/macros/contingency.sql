@@ -1,14 +1,28 @@
 -- The contingency table of each comparison, sliced by keys, as `evcat table` prints it.
--- per is 'event', 'object' or 'cell'. Only cells have correct negatives and the rates that use them.
-CREATE MACRO contingency(keys := [], per := 'event') AS TABLE
-WITH counts AS (
+-- per is 'event', 'object' or 'cell'. Only cells have correct negatives and the rates that use
+-- them, and weight := 'area' weights them by area.
+CREATE MACRO contingency(keys := [], per := 'event', weight := 'none') AS TABLE
+WITH tallies AS (
     FROM query(
         CASE per
-            WHEN 'event' THEN 'FROM _event_counts'
-            WHEN 'object' THEN 'FROM _object_counts'
-            WHEN 'cell' THEN 'FROM _cell_totals'
+            WHEN 'event' THEN
+                'FROM _event_tallies(_event_outcomes) UNION ALL BY NAME FROM _frame_tallies'
+            WHEN 'object' THEN
+                'FROM _object_tallies(_object_outcomes) UNION ALL BY NAME FROM _frame_tallies'
+            WHEN 'cell' THEN 'FROM _cell_counts'
             ELSE error('per must be event, object or cell')
-        END || '(' || to_json(keys::VARCHAR[]).replace('''', '''''').replace('"', '''') || ')'
+        END
+    )
+),
+dated AS (FROM _with_calendar_keys('tallies')),
+counts AS (
+    FROM query(
+        CASE
+            WHEN weight = 'none' AND per <> 'cell' THEN 'FROM _count_outcomes'
+            WHEN weight = 'none' THEN 'FROM _cell_totals'
+            WHEN weight = 'area' AND per = 'cell' THEN 'FROM _area_totals'
+            ELSE error('weight must be none, or area for cells')
+        END || '(dated, ' || to_json(keys::VARCHAR[]).replace('''', '''''').replace('"', '''') || ')'
     )
 ),
 rates AS (

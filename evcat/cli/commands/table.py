@@ -18,3 +18,20 @@ def table(
     from evcat.catalog.table import table
 
     print_rows(table(connect(catalog), comparison, **options), format)
+
+
+@command(TABLING)
+def compare(
+    catalog: CatalogPath,
+    a: Annotated[str, typer.Argument(metavar="A", help="A comparison, or its forecast.")],
+    b: Annotated[str, typer.Argument(metavar="B", help="The one to subtract.")],
+    format: FormatOption = Format.table,
+    **options: Any,
+) -> None:
+    """Tell whether one forecast beats another.
+
+    Prints both scores on the frames that both hold, and A - B with a paired 95% interval.
+    """
+    from evcat.catalog.compare import compare
+
+    print_rows(compare(connect(catalog), a, b, **options), format)
