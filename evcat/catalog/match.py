@@ -1,5 +1,6 @@
 """`match`: choose the matcher by what the two collections hold, and record the comparison."""
 
+import math
 from collections.abc import Callable
 from importlib import import_module
 from typing import Any
@@ -13,6 +14,9 @@ from evcat.store.state import Folder, Owner, Record
 # `match(change, owner, forecast, observed, **options)`, which calls `begin` and writes the rows.
 _MATCHERS = {
     ("events", "events"): "evcat.catalog.match_events",
+    ("events", "points"): "evcat.catalog.match_points",
+    ("events", "tracks"): "evcat.catalog.match_tracks",
+    ("tracks", "tracks"): "evcat.catalog.match_tracks",
 }
 
 
@@ -22,15 +26,19 @@ def match(
     """Returns the comparison's name."""
     owner = Owner("comparison", check_name(f"{forecast}~{observed}" if name is None else name))
     options = {option: value for option, value in options.items() if value is not None}
-    matcher = _matcher(Snapshot(folder), forecast, observed)
+    matcher = _matcher(Snapshot(folder), forecast, observed, options.get("rule"))
     with Draft(folder) as draft:
         draft.commit("match", lambda change: matcher(change, owner, forecast, observed, **options))
     log.info("The comparison %s is up to date.", owner.name)
     return owner.name
 
 
-def _matcher(snapshot: Snapshot, forecast: str, observed: str) -> Callable[..., None]:
+def _matcher(
+    snapshot: Snapshot, forecast: str, observed: str, rule: str | None
+) -> Callable[..., None]:
     fc, obs = (snapshot.require(Owner("collection", name))["kind"] for name in (forecast, observed))
+    if (fc, obs, rule) == ("events", "events", "path"):
+        obs = "tracks"
     if (fc, obs) not in _MATCHERS:
         raise InputError(
             f"{forecast!r} holds {fc} and {observed!r} holds {obs}, which cannot be matched. "
@@ -58,6 +66,17 @@ def begin(
             return held, None
     change.put(owner, {"kind": kind, "config": config, **sides, **revisions})
     return held, change.require(owner)
+
+
+def clear(change: Change, owner: Owner) -> None:
+    """Remove a comparison's rows, to compute them all again."""
+    change.state.parts = [part for part in change.state.parts if part.owner != owner]
+
+
+def check_amounts(**amounts: float | None) -> None:
+    for name, value in amounts.items():
+        if value is not None and not 0 <= value < math.inf:
+            raise InputError(f"--{name.replace('_', '-')} must be a finite amount, from 0 up.")
 
 
 def refuse_unknown(options: dict[str, Any], what: str) -> None:

@@ -1,4 +1,5 @@
 -- One row per comparison. It is behind when a collection has changed since it was matched.
+-- kind is events, tracks or points. Tracks are scored up to horizon_hours, at steps of every_hours.
 CREATE VIEW comparisons AS
 SELECT
     c.name AS comparison,
@@ -7,7 +8,9 @@ SELECT
     c.record -> 'config' AS config,
     c.record ->> 'kind' AS kind,
     (c.record ->> 'forecast_revision') <> (fc.record ->> 'revision')
-        OR (c.record ->> 'observed_revision') <> (obs.record ->> 'revision') AS behind
+        OR (c.record ->> 'observed_revision') <> (obs.record ->> 'revision') AS behind,
+    (c.record ->> 'horizon_us')::BIGINT / 3.6e9 AS horizon_hours,
+    (c.record ->> 'every_us')::BIGINT / 3.6e9 AS every_hours
 FROM _records AS c
 JOIN _records AS fc ON fc.kind = 'collection' AND fc.name = (c.record ->> 'forecast')
 JOIN _records AS obs ON obs.kind = 'collection' AND obs.name = (c.record ->> 'observed')

@@ -11,6 +11,12 @@ KINDS = {
         "object": "evcat.catalog.counting.outcomes:OBJECTS",
         "cell": "evcat.catalog.counting.outcomes:CELLS",
     },
+    "points": {"object": "evcat.catalog.track_tables:POINTS"},
+    "tracks": {
+        "track": "evcat.catalog.track_tables:TRACKS",
+        "position": "evcat.catalog.track_tables:POSITIONS",
+        "object": "evcat.catalog.track_tables:POINTS",
+    },
 }
 COMMON_KEYS = ("season", "season_year", "month", "year", "init_time", "member", "region")
 

@@ -1,0 +1,79 @@
+"""IBTrACS best tracks, as CSV or NetCDF."""
+
+from typing import TYPE_CHECKING
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from evcat.errors import InputError
+from evcat.formats.fixes import Fixes, Reading, check_degrees, floats
+from evcat.tabular import Table
+
+if TYPE_CHECKING:
+    from evcat.formats.trajectories import Layout
+
+# Agencies average the wind over different times. The US one is that of ATCF and HURDAT2.
+_NUMBERS = {
+    "usa_wind": "wind_kt",
+    "usa_pres": "pressure_hpa",
+    "wmo_wind": "wmo_wind_kt",
+    "wmo_pres": "wmo_pressure_hpa",
+}
+_TEXTS = ("sid", "name", "basin", "nature", "track_type", "usa_atcf_id")
+COLUMNS = (*_NUMBERS, *_TEXTS)
+
+
+def from_table(table: Table, reading: Reading, kept: dict[str, pa.Array]) -> Fixes:
+    lon = table.numbers(table.need(reading.lon or "lon", option="--lon"))
+    lat = table.numbers(table.need(reading.lat or "lat", option="--lat"))
+    check_degrees(lon, lat, table.where)
+    time = table.times(table.need("iso_time"), date_order=reading.date_order, required=True)
+    columns = {**kept, "time": pa.array(time), "lon": floats(lon), "lat": floats(lat)}
+    for wanted in COLUMNS:
+        if (name := table.find(wanted)) and wanted in _NUMBERS:
+            columns[_NUMBERS[wanted]] = floats(table.numbers(name))
+        elif name:
+            texts = table.text(name)
+            columns[wanted] = pa.array(texts, pa.string(), mask=texts == "")
+    return _storms(columns, (), table.source)
+
+
+def from_dataset(layout: "Layout", reading: Reading) -> Fixes:
+    columns, per_track = layout.kept(reading.keep)
+    # The file's float32 holds 12.2 as 12.1999998.
+    columns.update({name: pc.round(axis, 4) for name, axis in layout.positions().items()})
+    columns["time"] = layout.times(layout.time)[0]
+    for name in set(COLUMNS) & set(map(str, layout.dataset.variables)):
+        columns[_NUMBERS.get(name, name)] = (
+            floats(layout.numbers(name)) if name in _NUMBERS else layout.texts(name)
+        )
+    return _storms(dict(sorted(columns.items())), per_track, layout.source)
+
+
+def _storms(columns: dict[str, pa.Array], per_track: tuple[str, ...], source: str) -> Fixes:
+    """Tracks are named by SID, since many storms have no name or no ATCF id."""
+    sid = columns.pop("sid")
+    if sid.null_count:
+        raise InputError(f"{source} has fixes with no SID. Fill it in, or remove those rows.")
+    nothing = pa.nulls(len(sid), pa.string())
+    name, basin, stage, kind, atcf = (pc.utf8_upper(columns.pop(n, nothing)) for n in _TEXTS[1:])
+    storms = sid.dictionary_encode()
+    storm = storms.indices.to_numpy()
+    order = np.lexsort((columns["time"].cast(pa.int64()).fill_null(0).to_numpy(), storm))
+    first = order[np.searchsorted(storm[order], storm)]
+
+    # A storm that changes basin can have two ids. A spur shares that of its main track.
+    ids: list[list[str]] = [[] for _ in storms.dictionary]
+    main = pc.invert(pc.match_substring(kind, "SPUR")).fill_null(True)
+    pairs = pa.table({"storm": storm, "id": atcf}).filter(main).drop_null()
+    for row in pairs.group_by(["storm", "id"]).aggregate([]).sort_by("id").to_pylist():
+        ids[row["storm"]].append(row["id"])
+    about = {
+        "storm_name": name,
+        "basin": basin.take(first),
+        "atcf_id": pa.array([" ".join(held) or None for held in ids], pa.string()).take(storm),
+        "track_type": pc.utf8_lower(kind),
+    }
+    rows = pa.table({**columns, "name": sid, "stage": stage, **about})
+    return Fixes(rows, (*about, *per_track), storms=True)

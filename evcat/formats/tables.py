@@ -1,0 +1,135 @@
+"""Fixes and point reports in a table: CSV, Parquet (Parcels' too), vector files and frames."""
+
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from evcat.errors import InputError
+from evcat.formats import ibtracs
+from evcat.formats.fixes import (
+    DROGUE,
+    DROGUE_LOST,
+    ID,
+    Fixes,
+    Reading,
+    check_degrees,
+    check_size,
+    floats,
+    km_per_unit,
+)
+from evcat.formats.stamps import decode_times
+from evcat.tabular import LAT, LON, TIME, Table, read_table
+
+_MEMBER = ("member", "ensemble_member", "realization")
+_INIT = ("init_time", "init", "forecast_reference_time")
+_REPORT_ID = ("report_id", "point_id", "event_id", "id", "name")
+_CLOCK = ("year", "month", "day", "hour", "minute", "second")
+_ON, _OFF = ("1", "1.0", "true", "yes", "on", "drogued"), ("0", "0.0", "false", "no", "off")
+
+
+def read_fixes(source: Any, reading: Reading) -> Fixes:
+    named = [name for name in (reading.id, reading.time, reading.lon, reading.lat) if name]
+    usual = (*LON, *LAT, *TIME, *_CLOCK, *ID, *_REPORT_ID, *_MEMBER, *_INIT, *DROGUE, *DROGUE_LOST)
+    wanted = [*usual, "x", "y", *ibtracs.COLUMNS, *named, *reading.keep]
+    table = read_table(source, wanted, only=True)
+    check_size(len(table), table.source)
+    if table.find("sid") and table.find("iso_time"):
+        return ibtracs.from_table(table, reading, _kept(table, reading))
+    about = table.columns.schema.metadata or {}
+    if parcels := b"parcels_version" in about:
+        reading = replace(reading, points=False)
+        flat = b"flat" in about.get(b"parcels_grid_mesh", b"").lower()
+        if not flat and not table.find(*LON):
+            reading = replace(reading, lon=reading.lon or "x", lat=reading.lat or "y")
+
+    columns, km = _positions(table, reading)
+    columns["time"], calendar = _times(table, reading)
+    if reading.id:
+        columns["name"] = _labels(table, table.need(reading.id, option="--id"), not reading.points)
+    elif name := table.find(*(_REPORT_ID if reading.points else ID)):
+        columns["name"] = _labels(table, name, not reading.points)
+    if not reading.points:
+        columns.update(_about_tracks(table, reading, columns["time"]))
+    rows = pa.table({**_kept(table, reading), **columns})
+    return Fixes(rows, tracked=parcels, simulated=parcels, calendar=calendar, km=km)
+
+
+def _positions(table: Table, reading: Reading) -> tuple[dict[str, Any], float]:
+    """The coordinates, and the km in one unit of a plane."""
+    on_earth = reading.lon or reading.lat or table.find(*LON) or table.find(*LAT)
+    if not on_earth and (x := table.find("x")) and (y := table.find("y")):
+        values = {"x": floats(table.numbers(x)), "y": floats(table.numbers(y))}
+        return values, km_per_unit(table.unit(x))
+    lon, lat = (
+        table.numbers(
+            table.need(*([given] if given else usual), option=option),
+            hemispheres=letters,
+            required=reading.points,
+        )
+        for given, usual, option, letters in [
+            (reading.lon, LON, "--lon", "EW"),
+            (reading.lat, LAT, "--lat", "NS"),
+        ]
+    )
+    check_degrees(lon, lat, table.where)
+    return {"lon": floats(lon), "lat": floats(lat)}, 0.0
+
+
+def _times(table: Table, reading: Reading) -> tuple[pa.Array, str]:
+    name = table.need(reading.time, option="--time") if reading.time else None
+    if not (name or table.has_times()):
+        table.need("time", option="--time")
+    if column := name or table.find(*TIME):
+        stated = table.columns.schema.field(column).metadata or {}
+        if b"units" in stated:
+            attrs = {key.decode(): value.decode() for key, value in stated.items()}
+            return decode_times(table.numbers(column), attrs, table.source)
+    times = table.times(name, date_order=reading.date_order, required=reading.points)
+    return pa.array(times, from_pandas=True), "standard"
+
+
+def _labels(table: Table, name: str, required: bool = False) -> pa.Array:
+    """Text, with 12.0 as 12: a column of whole numbers often passes through floats."""
+    texts = pc.replace_substring_regex(
+        pa.array(table.text(name), pa.string()), r"^(\d+)\.0$", r"\1"
+    )
+    empty = pc.equal(texts, "")
+    if required and pc.any(empty).as_py():
+        raise InputError(
+            f"{table.where(pc.index(empty, True).as_py())}: {name} is empty, so the row belongs to "
+            "no track. Fill it in, or choose another column with --id."
+        )
+    return pc.if_else(empty, None, texts)
+
+
+def _about_tracks(table: Table, reading: Reading, time: pa.Array) -> dict[str, pa.Array]:
+    columns = {}
+    if name := table.find(*_MEMBER):
+        columns["member"] = _labels(table, name)
+    if name := table.find(*_INIT):
+        inits = table.times(name, date_order=reading.date_order)
+        columns["init_time"] = pa.array(inits, from_pandas=True)
+    if name := table.find(*DROGUE):
+        texts = np.char.lower(table.text(name).astype(str))
+        on, off = np.isin(texts, _ON), np.isin(texts, (*_OFF, "undrogued", "lost"))
+        if (on | off).any():
+            columns["drogued"] = pa.array(on, mask=~(on | off))
+    elif name := table.find(*DROGUE_LOST):
+        lost = table.times(name, date_order=reading.date_order)
+        columns["drogued"] = pa.array(~(time.to_numpy(zero_copy_only=False) >= lost))
+    return columns
+
+
+def _kept(table: Table, reading: Reading) -> dict[str, pa.Array]:
+    """The columns of --keep: numbers if every value is one, else text."""
+    columns = {}
+    for wanted in reading.keep:
+        name = table.need(wanted, option="--keep")
+        try:
+            columns[wanted] = floats(table.numbers(name))
+        except InputError:
+            columns[wanted] = _labels(table, name)
+    return columns

@@ -1,0 +1,100 @@
+"""Which observed track each forecast track is scored against: an index, or -1."""
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+
+from evcat.errors import InputError
+from evcat.fields.calendars import NO_TICK
+from evcat.fields.grid import Grid
+from evcat.fields.nearby import pairs_within
+from evcat.matching.assign import assign
+from evcat.regions.runs import spread
+from evcat.tracks.ragged import Tracks
+
+# Observed tracks that share a name, as a model's releases do, are told apart by these in turn.
+_KEYS = [
+    ["name"],
+    ["name", "init_tick"],
+    ["name", "start_tick"],
+    ["name", "start_tick", "init_tick"],
+    ["name", "start_tick", "member"],
+    ["name", "init_tick", "member"],
+    ["name", "start_tick", "init_tick", "member"],
+]
+
+
+def by_name(fc: pa.Table, obs: pa.Table) -> np.ndarray:
+    """By the drifter that a track was released from, else by its name, else by its ATCF id."""
+    partner = np.full(len(fc), -1)
+    released = np.flatnonzero(fc["drifter_key"].is_valid().to_numpy())
+    known = pd.Index(obs["track_key"].to_numpy())
+    partner[released] = known.get_indexer(fc["drifter_key"].drop_null().to_numpy())
+    for ours, theirs in zip(_labels(fc), _labels(obs), strict=False):
+        for keys in _KEYS:
+            waiting = ours[partner[ours["track"]] < 0]
+            pairs = waiting.merge(theirs.drop_duplicates(keys, keep=False), on=keys)
+            partner[pairs["track_x"]] = pairs["track_y"]
+    _refuse_doubt(fc, obs, partner)
+    return partner
+
+
+def _labels(about: pa.Table) -> list[pd.DataFrame]:
+    """The tracks by their names, then by each of their ATCF ids, which a name may be too."""
+    names = about.select(_KEYS[-1]).to_pandas().assign(track=np.arange(len(about)))
+    names["member"] = names["member"].fillna("").astype(str)
+    ids = names["name"]
+    if "atcf_id" in about.column_names:
+        ids = about["atcf_id"].to_pandas().astype(object).fillna(ids)
+    return [names, names.assign(name=ids.astype(str).str.upper().str.split()).explode("name")]
+
+
+def _refuse_doubt(fc: pa.Table, obs: pa.Table, partner: np.ndarray) -> None:
+    """A forecast that could be of several observed tracks is an error, not a guess."""
+    if (partner < 0).any():
+        ours, theirs = _labels(fc)[0][partner < 0], _labels(obs)[0]
+        for key in ("start_tick", "init_tick"):
+            doubt = ours[ours[key] != NO_TICK].merge(theirs, on=["name", key])
+            if len(doubt):
+                raise InputError(
+                    f"The observed collection has several tracks named {doubt['name'].iloc[0]!r}, "
+                    "such as the members of a forecast. Give the forecast first, and one observed "
+                    "track for each name."
+                )
+
+
+def positions_at(
+    tracks: Tracks, ticks: np.ndarray, max_gap: int | None
+) -> tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray]:
+    """The track, tick, x and y wherever a track is known at one of some sorted ticks."""
+    ends = np.sort([tracks.tick[tracks.offsets[:-1]], tracks.tick[tracks.offsets[1:] - 1]], axis=0)
+    first = np.searchsorted(ticks, ends[0])
+    counts = np.searchsorted(ticks, ends[1], "right") - first
+    track, tick = np.repeat(np.arange(len(tracks)), counts), ticks[spread(first, counts)]
+    x, y = tracks.at(track, tick, max_gap)
+    known = ~np.isnan(x)
+    return track[known], tick[known], x[known], y[known]
+
+
+def by_distance(
+    fc: Tracks, obs: Tracks, max_gap: int | None, space: Grid, reach: float
+) -> np.ndarray:
+    """One to one in each init and member, among pairs within reach when both are first known."""
+    ticks = np.unique(fc.tick)
+    seen, seen_tick, x, y = positions_at(obs, ticks, max_gap)
+    partner = np.full(len(fc), -1)
+    if not len(seen):
+        return partner
+    track = np.repeat(np.arange(len(fc)), np.diff(fc.offsets))
+    groups = (np.searchsorted(ticks, tick) for tick in (fc.tick, seen_tick))
+    i, j, distance = pairs_within(space, (*fc.points, next(groups)), (x, y, next(groups)), reach)
+    # A pair counts at the forecast's first fix, or its first since the observed track began.
+    begins = np.full(len(obs), np.iinfo(np.int64).max)
+    np.minimum.at(begins, seen, seen_tick)
+    first = (i == fc.offsets[track[i]]) | (fc.tick[i - 1] < begins[seen[j]])
+    a, b, distance = track[i[first]], seen[j[first]], distance[first]
+    runs = fc.about.select(["init_tick", "member"]).to_pandas()
+    series = runs.groupby(["init_tick", "member"], dropna=False).ngroup().to_numpy()
+    taken = assign(a, series[a] * len(obs) + b, distance / (reach * 1.001 + 1e-9))
+    partner[a[taken]] = b[taken]
+    return partner

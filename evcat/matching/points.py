@@ -1,0 +1,210 @@
+"""Match point reports to forecast objects, many to many."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+import numpy as np
+import pyarrow as pa
+
+from evcat.events.collection import Collection
+from evcat.events.objects import take
+from evcat.events.timeline import Timeline, seasons
+from evcat.fields.calendars import to_labels
+from evcat.fields.nearby import pairs_within
+from evcat.matching.assign import FALSE_ALARM, HIT, MISS, NAMES, UNVERIFIABLE
+from evcat.matching.coverage import Coverage
+from evcat.matching.space import cells_holding, space
+from evcat.regions.runs import LABEL, START, STOP, cells_of, lengths, spread
+
+Columns = dict[str, Any]
+
+
+class Points(NamedTuple):
+    """In order of time. x and y are longitude and latitude on Earth."""
+
+    id: np.ndarray
+    tick: np.ndarray
+    x: np.ndarray
+    y: np.ndarray
+
+
+@dataclass(frozen=True)
+class PointRule:
+    """With no `max_distance`, a report must lie inside an object. `tolerance` is in ticks."""
+
+    max_distance: float | None
+    position: str
+    window: str
+    tolerance: int | None
+
+    def spans(self, timeline: Timeline) -> tuple[np.ndarray, np.ndarray]:
+        """The first tick that each frame stands for, and the first after those."""
+        tick, after = timeline.frames.tick, np.maximum(timeline.interval, 0)
+        before = np.where(timeline.follows, np.diff(tick, prepend=0), after)
+        if self.tolerance is not None:
+            early, late = (self.tolerance * (self.window != side) for side in ("after", "before"))
+            return tick - early, tick + late + 1
+        if self.window == "before":
+            return tick - np.maximum(before - 1, 0), tick + 1
+        if self.window == "after":
+            return tick, tick + np.maximum(after, 1)
+        return tick - before // 2, tick + np.maximum(after - after // 2, 1)
+
+
+class PointMatch:
+    """One forecast collection against some points. `rows` gives those of `_point_outcomes`."""
+
+    def __init__(
+        self,
+        collection: Collection,
+        objects: pa.Table,
+        points: Points,
+        rule: PointRule,
+        coverage: Coverage | None,
+    ) -> None:
+        self.fc, self.points, self.rule = collection, points, rule
+        self.objects = {name: objects[name].to_numpy() for name in objects.column_names}
+        self.grid = grid = collection.recipe.grid
+        self.space = space(grid.on_earth, grid.km or 1.0)
+        self.timeline = collection.timeline()
+        start, stop = rule.spans(self.timeline)
+        self.first = np.searchsorted(points.tick, start)
+        self.counts = np.searchsorted(points.tick, stop) - self.first
+        self.cell = cells_holding(grid, points.x, points.y)
+        self.covered = np.ones(len(points.id), bool)
+        self.watched = np.zeros(len(start), bool)  # The frames in which silence means no event.
+        self.area_before: np.ndarray | None = None
+        if coverage:
+            self.covered = coverage.holds(points.tick, points.x, points.y, grid.on_earth)
+            self.watched = coverage.in_period(start, stop)
+        if coverage and coverage.domain is not None:
+            inside = coverage.in_domain(*self._centres(np.arange(grid.size)), grid.on_earth)
+            areas = np.broadcast_to(grid.areas, grid.shape).ravel()
+            self.area_before = np.append(0, np.cumsum(areas * inside))
+        # Compared frames count in the table, even where nothing happens.
+        self.compared = self.watched | (self.counts > 0)
+
+    def rows(self) -> Iterator[Columns]:
+        everything, found = np.arange(len(self.timeline)), []
+        for block in self.fc.blocks(everything):
+            objects, chances = self._block(block)
+            found.append(chances)
+            yield objects
+        yield self._reports(*map(np.concatenate, zip(*found, strict=True)))
+        yield {"side": "frame", **self._keys(np.flatnonzero(self.compared))}
+
+    def _keys(self, frame: np.ndarray) -> Columns:
+        names = ("time", "season", "init_time", "lead_hours", "lead", "member")
+        return take({name: self.timeline.columns[name] for name in names}, frame)
+
+    def _place(self, x: np.ndarray, y: np.ndarray) -> Columns:
+        return {"x": x, "y": y, **({"lon": x, "lat": y} if self.grid.on_earth else {})}
+
+    def _centres(self, cells: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        row, column = np.divmod(cells, len(self.grid.x))
+        x, y = self.grid.x[column], self.grid.y[row]
+        return self.grid.lonlat(x, y) if self.grid.on_earth else (x, y)
+
+    def _block(self, frames: np.ndarray) -> tuple[Columns, tuple[np.ndarray, ...]]:
+        """The rows of some frames' objects, and for each report in each frame: the frame, the
+        report, whether its cell has data, and the nearest object that it matches and how far."""
+        block = self.fc.cells.read(self.fc.column("frame_id")[frames])
+        stored = np.searchsorted(self.objects["object_id"], block.ids)
+        x, y, event = (self.objects[name][stored] for name in ("x", "y", "event_id"))
+        local = np.repeat(np.arange(len(frames)), self.counts[frames])
+        report = spread(self.first[frames], self.counts[frames])
+        cell = np.where(self.cell[report] < 0, -1, local * self.grid.size + self.cell[report])
+        has_data = _label_at(block.valid, cell) >= 0
+
+        i, j, distance = self._pairs(block, (x, y), local, report, cell)
+        shown = event[j] >= 0
+        i, j, distance = i[shown], j[shown], distance[shown]
+        nearest, apart = np.full(len(report), -1), np.full(len(report), np.inf)
+        order = np.lexsort((j, distance, i))
+        order = order[np.diff(i[order], prepend=-1) != 0]
+        nearest[i[order]], apart[i[order]] = block.ids[j[order]], distance[order]
+
+        n_reports = np.bincount(j, minlength=len(stored))
+        checkable = self.watched[frames[block.frame]]
+        if self.area_before is not None:
+            start = block.runs[:, START] % self.grid.size
+            area = self.area_before[start + lengths(block.runs)] - self.area_before[start]
+            area = np.bincount(block.runs[:, LABEL], area, len(stored))
+            checkable &= area >= (0.5 - 1e-6) * self.objects["area"][stored]
+        code = np.where(checkable, np.where(n_reports > 0, HIT, FALSE_ALARM), UNVERIFIABLE)
+        kept = np.flatnonzero(event >= 0)
+        rows = {
+            "side": "object",
+            "outcome": pa.array(NAMES).take(code[kept]),
+            "fc_object_id": block.ids[kept],
+            "n_reports": n_reports[kept],
+            **self._keys(frames[block.frame[kept]]),
+            **self._place(x[kept], y[kept]),
+        }
+        return rows, (frames[local], report, has_data, nearest, apart)
+
+    def _pairs(
+        self,
+        block: Any,
+        places: tuple[np.ndarray, np.ndarray],
+        local: np.ndarray,
+        report: np.ndarray,
+        cell: np.ndarray,
+    ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+        """Each report and object of one frame that match, once, and their distance."""
+        label, reach = _label_at(block.runs, cell), self.rule.max_distance
+        inside = np.flatnonzero(label >= 0)
+        within = inside, label[inside], np.zeros(len(inside))
+        if reach is None or not (len(report) and len(block.ids)):
+            return within
+        reports = self.points.x[report], self.points.y[report], local
+        if self.rule.position != "nearest":
+            return pairs_within(self.space, reports, (*places, block.frame), reach)
+        runs = block.runs[np.isin(block.runs[:, START] // self.grid.size, local)]
+        frame, cells = np.divmod(cells_of(runs), self.grid.size)
+        i, k, distance = pairs_within(self.space, reports, (*self._centres(cells), frame), reach)
+        near = i, np.repeat(runs[:, LABEL], lengths(runs))[k], distance
+        i, j, distance = map(np.concatenate, zip(within, near, strict=True))
+        order = np.lexsort((distance, j, i))
+        order = order[np.diff(i[order] * len(block.ids) + j[order], prepend=-1) != 0]
+        return i[order], j[order], distance[order]
+
+    def _reports(
+        self,
+        frame: np.ndarray,
+        report: np.ndarray,
+        has_data: np.ndarray,
+        nearest: np.ndarray,
+        distance: np.ndarray,
+    ) -> Columns:
+        """A row per report and series. Its lead is that of the frame nearest in time."""
+        points, frames = self.points, self.fc.frames
+        case = frames.series[frame] * len(points.id) + report
+        delay = np.abs(frames.tick[frame] - points.tick[report])
+        timely, best = np.lexsort((delay, case)), np.lexsort((delay, distance, ~has_data, case))
+        first = np.diff(case[timely], prepend=-1) != 0
+        timely, best = timely[first], best[first]
+        report = report[best]
+        checkable = has_data[best] & self.covered[report]
+        hit = checkable & (nearest[best] >= 0)
+        time = to_labels(points.tick[report], self.fc.recipe.calendar or "standard")
+        return {
+            "side": "report",
+            "outcome": pa.array(NAMES).take(np.select([hit, checkable], [HIT, MISS], UNVERIFIABLE)),
+            "obs_id": points.id[report],
+            "fc_object_id": pa.array(nearest[best], mask=~hit),
+            "distance": np.where(hit, distance[best], np.nan),
+            **self._keys(frame[timely]),
+            "time": time,
+            "season": seasons(time),
+            **self._place(points.x[report], points.y[report]),
+        }
+
+
+def _label_at(runs: np.ndarray, cell: np.ndarray) -> np.ndarray:
+    """The label of the run that holds each cell, or -1."""
+    if not len(runs):
+        return np.full(len(cell), -1)
+    run = np.searchsorted(runs[:, START], cell, "right") - 1
+    return np.where((run >= 0) & (cell < runs[run, STOP]), runs[run, LABEL], -1)
