@@ -91,14 +91,51 @@ def convert_ticks(ticks: np.ndarray, calendar: str, target: str) -> np.ndarray:
             return NO_TICK
         return int(cftime.date2num(same, _UNITS, name))
 
-    return np.array([convert(date) for date in to_dates(ticks, calendar)], np.int64)
+    distinct, which = np.unique(ticks, return_inverse=True)
+    return np.array([convert(date) for date in to_dates(distinct, calendar)], np.int64)[which]
 
 
 def month_lengths(ticks: np.ndarray, calendar: str) -> np.ndarray:
     """The length in ticks of the month that each tick lies in."""
+    months = to_months(ticks, calendar)
+    return month_starts(months + 1, calendar) - month_starts(months, calendar)
+
+
+def to_months(ticks: np.ndarray, calendar: str) -> np.ndarray:
+    """The month that each tick lies in, counted from January 1970."""
+    if calendar == "standard":
+        return np.asarray(ticks).astype("datetime64[us]").astype("datetime64[M]").astype(np.int64)
     distinct, which = np.unique(ticks, return_inverse=True)
-    days = np.array([date.daysinmonth for date in to_dates(distinct, calendar)], np.int64)
-    return days[which] * DAY
+    dates = to_dates(distinct, calendar)
+    return np.array([12 * (date.year - 1970) + date.month - 1 for date in dates], np.int64)[which]
+
+
+def month_starts(months: np.ndarray, calendar: str) -> np.ndarray:
+    """The first tick of each month, counted from January 1970."""
+    months = np.asarray(months, np.int64)
+    if ((months < -12 * 1969) | (months > 12 * 8030)).any():
+        raise InputError("A time lies outside the years 1 to 9999 that evcat stores.")
+    if calendar == "standard":
+        return months.astype("datetime64[M]").astype("datetime64[us]").astype(np.int64)
+    distinct, which = np.unique(months, return_inverse=True)
+    dates = [cftime.datetime(1970 + m // 12, m % 12 + 1, 1, calendar=calendar) for m in distinct]
+    return np.array([cftime.date2num(date, _UNITS, calendar) for date in dates], np.int64)[which]
+
+
+def add_months(ticks: np.ndarray, months: np.ndarray, calendar: str) -> np.ndarray:
+    """The same day and hour some months on, or the last day of a month that is too short.
+
+    A fraction of a month is a share of the month reached.
+
+    >>> show_time(add_months(np.array([30 * DAY]), np.array([1]), "standard")[0], "standard")
+    '1970-02-28 00:00'
+    """
+    month, whole = to_months(ticks, calendar), np.floor(months)
+    day, clock = np.divmod(ticks - month_starts(month, calendar), DAY)
+    start = month_starts(month + whole, calendar)
+    length = month_starts(month + whole + 1, calendar) - start
+    extra = np.rint((months - whole) * length / SECOND).astype(np.int64) * SECOND
+    return start + np.minimum(day, length // DAY - 1) * DAY + clock + extra
 
 
 def show_time(tick: int, calendar: str) -> str:

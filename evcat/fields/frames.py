@@ -1,7 +1,7 @@
 """The keys of a field's frames."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, fields
+from dataclasses import dataclass, fields, replace
 from typing import Any
 
 import numpy as np
@@ -43,6 +43,13 @@ class Frames:
         """What the frames of a series have in common: (init, member) or (lead, member)."""
         first = np.nan_to_num(self.lead) if by == "lead" else self.init
         return list(zip(first.tolist(), self.member.tolist(), strict=True))
+
+    def in_series(self, by: str) -> tuple["Frames", np.ndarray]:
+        """The frames with their series numbered, and the order that sorts them."""
+        first = np.nan_to_num(self.lead) if by == "lead" else self.init
+        outer, inner = (np.unique(key, return_inverse=True)[1] for key in (first, self.member))
+        series = np.unique(outer * (inner.max(initial=0) + 1) + inner, return_inverse=True)[1]
+        return replace(self, series=series), np.lexsort((self.tick, series))
 
     def columns(self, calendar: str | None) -> dict[str, np.ndarray]:
         """The columns that users see. `calendar` is None for a field without time."""

@@ -9,6 +9,8 @@ import numpy as np
 
 from evcat.fields import sphere
 
+_STRIP_CELLS = 100_000
+
 
 @dataclass(frozen=True, eq=False)
 class Grid:
@@ -64,8 +66,12 @@ class Grid:
     def areas(self) -> np.ndarray:
         """Cell areas, shaped (ny, nx), or (ny, 1) where the cells of a row are alike."""
         if self.kind in ("projected", "curvilinear"):
+            areas, (lon, lat) = np.empty(self.shape), self.corners
+            for rows in self.strips():
+                edges = slice(rows.start, rows.stop + 1)
+                areas[rows] = sphere.quadrilateral_areas(sphere.to_vectors(lon[edges], lat[edges]))
             # A cell folded flat keeps a trace of area, so that weighted means stay defined.
-            return np.maximum(sphere.quadrilateral_areas(sphere.to_vectors(*self.corners)), 1e-12)
+            return np.maximum(areas, 1e-12, out=areas)
         widths = np.diff(self.x_edges)
         if np.allclose(widths, widths[0], rtol=1e-9, atol=0):
             widths = np.array([(self.x_edges[-1] - self.x_edges[0]) / len(widths)])
@@ -77,7 +83,33 @@ class Grid:
     @cached_property
     def corners(self) -> tuple[np.ndarray, np.ndarray]:
         """The longitude and latitude of every cell corner, shaped (ny + 1, nx + 1)."""
-        return self.lonlat(*np.meshgrid(self.x_edges, self.y_edges))
+        lon, lat = (np.empty((len(self.y_edges), len(self.x_edges))) for _ in range(2))
+        for rows in self.strips():
+            edges = slice(rows.start, rows.stop + 1)
+            lon[edges], lat[edges] = self.lonlat(*np.meshgrid(self.x_edges, self.y_edges[edges]))
+        return lon, lat
+
+    def strips(self) -> list[slice]:
+        """The rows in strips, which bound the memory of work on every cell."""
+        ny, height = len(self.y), max(8, _STRIP_CELLS // len(self.x))
+        return [slice(first, min(first + height, ny)) for first in range(0, ny, height)]
+
+    def sample(self) -> tuple[np.ndarray, np.ndarray]:
+        """Up to 64 rows and 64 columns, spread evenly from the first to the last."""
+        rows, columns = (np.unique(np.linspace(0, n - 1, 64).astype(int)) for n in self.shape)
+        return rows, columns
+
+    def sample_areas(self) -> np.ndarray:
+        """The areas of the cells of `sample`, without computing all the others."""
+        rows, columns = self.sample()
+        if self.kind in ("lonlat", "plane"):
+            return np.broadcast_to(self.areas, self.shape)[rows[:, None], columns]
+        x, y = (
+            e[(k[:, None] + [0, 1]).ravel()]
+            for e, k in [(self.x_edges, columns), (self.y_edges, rows)]
+        )
+        corners = sphere.to_vectors(*self.lonlat(*np.meshgrid(x, y)))
+        return sphere.quadrilateral_areas(corners)[::2, ::2]
 
     def wrap_x(self, x: np.ndarray) -> np.ndarray:
         """Bring x back onto a wrapping axis."""
@@ -129,6 +161,8 @@ class Grid:
 
     def same_cells(self, other: "Grid") -> bool:
         """Whether both grids have their centres in the same places, to 1% of a cell."""
+        if self is other:
+            return True
         if (self.shape, self.wraps) != (other.shape, other.wraps):
             return False
         if (self.on_earth, self.length_unit) != (other.on_earth, other.length_unit):
@@ -142,10 +176,10 @@ class Grid:
                     (self.y, other.y, self.y_edges),
                 ]
             )
-        rows, columns = (np.unique(np.linspace(0, n - 1, 64).astype(int)) for n in self.shape)
+        rows, columns = self.sample()
         ours, theirs = (g.lonlat(*np.meshgrid(g.x[columns], g.y[rows])) for g in (self, other))
         apart = np.hypot(*sphere.offset(*ours, *theirs))
-        return bool((apart <= 0.01 * np.sqrt(np.median(self.areas))).all())
+        return bool((apart <= 0.01 * np.sqrt(np.median(self.sample_areas()))).all())
 
     def __str__(self) -> str:
         text = f"{len(self.y)} × {len(self.x)} {self.kind} grid"
@@ -154,9 +188,13 @@ class Grid:
             (x, y), names = self.lonlat(x, y), "lon, lat"
         return f"{text} from {names} ({x[0]:g}, {y[0]:g}) to ({x[1]:g}, {y[1]:g})"
 
+    def __getstate__(self) -> dict[str, Any]:
+        """Without what is cached."""
+        return {name: getattr(self, name) for name in self.__dataclass_fields__}
+
     def to_bytes(self) -> bytes:
         buffer = io.BytesIO()
-        parts = {name: getattr(self, name) for name in self.__dataclass_fields__}
+        parts = self.__getstate__()
         np.savez(buffer, **{name: part for name, part in parts.items() if part is not None})
         return buffer.getvalue()
 

@@ -1,189 +1,205 @@
-"""Find a variable's horizontal axes, and put them in canonical order."""
+"""Find a variable's horizontal axes, and decide what kind of grid they make."""
 
-from collections.abc import Hashable, Iterable
-from dataclasses import dataclass
+import pickle
+from collections.abc import Hashable, Mapping
 from typing import Any
 
 import numpy as np
 import xarray as xr
+import xxhash
 
-from evcat.errors import InputError
+from evcat.errors import InputError, warn
+from evcat.fields import coordinates
+from evcat.fields.axes import Axis, check_latitudes, lonlat_layout
+from evcat.fields.axes import Layout as Layout
+from evcat.fields.coordinates import candidates, coordinate, numbers
+from evcat.fields.coordinates import find_coordinate as find_coordinate
+from evcat.fields.curvilinear import curvilinear_layout, separable_layout
 from evcat.fields.grid import Grid
+from evcat.fields.projections import find_mapping, is_lonlat, projected_layout, readings
 from evcat.fields.sphere import wrap
-from evcat.fields.unpack import decimal, unpack
+from evcat.fields.units import conversion, is_depth
 
-_NAMES = {
-    "longitude": {"lon", "longitude", "long", "lons", "nav_lon", "xlong", "tlong"},
-    "latitude": {"lat", "latitude", "lats", "nav_lat", "xlat", "tlat"},
-    "X": {"x", "rlon", "xc", "nx", "i", "col", "column", "west_east", "easting", "width"},
-    "Y": {"y", "rlat", "yc", "ny", "j", "row", "south_north", "northing", "height"},
-}
-_KM = {
-    **dict.fromkeys(["m", "meter", "meters", "metre", "metres"], 0.001),
-    **dict.fromkeys(["km", "kilometer", "kilometers", "kilometre", "kilometres"], 1.0),
+MOST_CELLS = 1_000_000_000
+
+_ROLES = {
+    "lon": ("longitude", coordinates.LON),
+    "lat": ("latitude", coordinates.LAT),
+    "x": ("X", coordinates.X),
+    "y": ("Y", coordinates.Y),
 }
 
 
-@dataclass(frozen=True)
-class Layout:
-    """A grid, and which stored rows and columns make it up."""
-
-    grid: Grid
-    y_dim: Hashable
-    x_dim: Hashable
-    rows: np.ndarray
-    columns: np.ndarray
-
-    def arrange(self, values: np.ndarray) -> np.ndarray:
-        """Put stored (..., y, x) values in the grid's order, with one copy at the most."""
-        down, across = _slices(self.rows), _slices(self.columns)
-        if len(down) > 1 or len(across) > 2:
-            return np.ascontiguousarray(values[..., self.rows[:, None], self.columns])
-        parts = [values[..., down[0], part] for part in across]
-        return np.ascontiguousarray(parts[0] if len(parts) == 1 else np.concatenate(parts, -1))
-
-
-def _slices(index: np.ndarray) -> list[slice]:
-    step = 1 if (np.diff(index) == 1).sum() >= (np.diff(index) == -1).sum() else -1
-    pieces = np.split(index, np.flatnonzero(np.diff(index) != step) + 1)
-    return [slice(p[0], p[-1] + step if p[-1] + step >= 0 else None, step) for p in pieces]
-
-
-def find_coordinate(array: xr.DataArray, role: str, names: Iterable[str]) -> Hashable | None:
-    """The coordinate or dimension with a CF role, or else with one of the usual names."""
-    from cf_xarray.criteria import coordinate_criteria
-
-    criteria = coordinate_criteria.get(role, {"standard_name": (role,)})
-    for name, coordinate in array.coords.items():
-        for key in ("standard_name", "units", "axis", "_CoordinateAxisType"):
-            if str(coordinate.attrs.get(key)) in criteria.get(key, ()):
-                return name
-    known = {str(name).lower(): name for name in [*array.coords, *array.dims]}
-    return next((known[name] for name in sorted(names) if name in known), None)
-
-
-def find_layout(dataset: xr.Dataset, array: xr.DataArray, taken: set[Hashable]) -> Layout:
-    """The grid of a variable. `taken` are the dimensions known not to be horizontal."""
-    lon, lat, x, y = (find_coordinate(array, role, names) for role, names in _NAMES.items())
-    spans = [array[name].dims if name is not None else () for name in (lon, lat)]
-    if len(spans[0]) == len(spans[1]) == 1:
-        if spans[0] == spans[1]:
-            raise InputError(
-                f"{array.name} lies on points along {spans[0][0]!r}: an unstructured or reduced "
-                "grid. Interpolate it to a grid of rows and columns first."
-            )
-        return _lonlat_layout(dataset, array[lon], array[lat])
-    free = [dim for dim in array.dims if dim not in taken]
-    if x is not None and y is not None and array[x].ndim == array[y].ndim == 1:
-        dims = array[y].dims[0], array[x].dims[0]
-    elif len(spans[0]) == 2:
-        dims = spans[0][0], spans[0][1]
-    elif len(free) >= 2:
-        dims = free[-2], free[-1]
-    else:
-        raise InputError(f"{array.name} has no two horizontal axes: it has {array.dims}.")
-    named = x is not None and y is not None and dims == (*array[y].dims, *array[x].dims)
-    ys, xs = (array[y], array[x]) if named else (array[dims[0]], array[dims[1]])
-    (rows, y_centres, y_edges), (columns, x_centres, x_edges) = (
-        _linear_axis(dataset, axis) for axis in (ys, xs)
-    )
-    km = _KM.get(str(xs.attrs.get("units")).lower(), 0.0)
-    kind, extra = "plane", dict[str, Any](km=km)
-    if crs := _find_crs(dataset, array):
-        metres = crs.axis_info[0].unit_conversion_factor
-        kind = "projected"
-        extra = {"crs": crs.to_wkt(), "to_crs": km * 1000 / metres if km else 1.0}
-    elif len(spans[0]) == len(spans[1]) == 2:
-        centres = np.array([_values(array[name].transpose(*dims)) for name in (lon, lat)])
-        kind, extra = "curvilinear", {"centres": centres[:, rows[:, None], columns]}
-    grid = Grid(kind, x_centres, y_centres, x_edges, y_edges, **extra)
-    return Layout(grid, dims[0], dims[1], rows, columns)
-
-
-def _find_crs(dataset: xr.Dataset, array: xr.DataArray) -> Any:
-    name = array.attrs.get("grid_mapping", array.encoding.get("grid_mapping"))
-    if name not in dataset.variables:
-        return None
-    import pyproj
-
-    try:
-        return pyproj.CRS.from_cf(dataset[name].attrs)
-    except (pyproj.exceptions.CRSError, KeyError):
-        return None
-
-
-def _values(coordinate: xr.DataArray) -> np.ndarray:
-    if coordinate.dtype.kind not in "iuf":
-        raise InputError(f"The horizontal axis {coordinate.name!r} does not hold numbers.")
-    values = decimal(unpack(coordinate.values, coordinate.attrs, coordinate.encoding))
-    if not np.isfinite(values).all():
-        raise InputError(f"The coordinate {coordinate.name!r} has missing values. Fill them in.")
-    return values
-
-
-def _even(values: np.ndarray) -> np.ndarray:
-    """Take out the rounding of evenly spaced values, so that equal cells have equal areas."""
-    even = np.linspace(values[0], values[-1], len(values))
-    if len(values) < 3 or np.abs(even - values).max() < 1e-12:
-        return values
-    noise = min(0.01 * (even[1] - even[0]), 4e-7 * max(np.abs(values).max(), 360.0))
-    return even if np.abs(even - values).max() <= noise else values
-
-
-def _edges(
-    dataset: xr.Dataset, axis: xr.DataArray, order: np.ndarray, centres: np.ndarray
-) -> np.ndarray:
-    """Cell edges from CF bounds where they tile the axis, else half-way between centres."""
-    name = axis.attrs.get("bounds", axis.encoding.get("bounds"))
-    if name in dataset.variables and dataset[name].shape == (axis.size, 2):
-        reach = np.sort(decimal(dataset[name].values) - _values(axis)[:, None], axis=1)[order]
-        low, high = (centres[:, None] + reach).T
-        if (high > low).all() and np.allclose(high[:-1], low[1:], 0, 1e-3 * (high - low).min()):
-            return _even(np.append(low, high[-1]))
-    if len(centres) == 1:
-        return centres + np.array([-0.5, 0.5])
-    middles = (centres[:-1] + centres[1:]) / 2
-    return np.concatenate([[2 * centres[0] - middles[0]], middles, [2 * centres[-1] - middles[-1]]])
-
-
-def _linear_axis(
-    dataset: xr.Dataset, axis: xr.DataArray
-) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    values = _values(axis)
-    order = np.argsort(values)
-    if not len(values) or (np.diff(values[order]) == 0).any():
-        raise InputError(f"The axis {axis.name!r} is empty or repeats a value. Correct it.")
-    centres = _even(values[order])
-    return order, centres, _edges(dataset, axis, order, centres)
-
-
-def _lonlat_layout(dataset: xr.Dataset, lon: xr.DataArray, lat: xr.DataArray) -> Layout:
-    rows, y, y_edges = _linear_axis(dataset, lat)
-    if np.abs(y).max() > 90.001:
+def check_size(cells: int) -> None:
+    if cells > MOST_CELLS:
         raise InputError(
-            f"The latitudes in {lat.name!r} run from {y[0]:g} to {y[-1]:g}. They must be degrees "
-            "within ±90: check that longitude and latitude are not swapped."
+            f"A frame has {cells:,} cells, and the limit is {MOST_CELLS:,}. Cut out a region, or "
+            "coarsen it."
         )
-    stored = _values(lon)
-    if not len(stored):
-        raise InputError(f"The axis {lon.name!r} is empty.")
-    step = np.median(np.abs(wrap(np.diff(stored)))) if len(stored) > 1 else 1.0
-    x = np.round(wrap(stored, -180 - 1e-3 * step), 10)
-    columns = np.argsort(x, kind="stable")
-    repeats = np.diff(x[columns], prepend=-np.inf) <= 0.01 * step
-    columns = np.minimum.reduceat(columns, np.flatnonzero(~repeats))
-    x = x[columns]
-    gaps = np.diff(x, prepend=x[-1] - 360)
-    widest = int(np.argmax(np.round(gaps, 6)))
-    wraps = len(x) > 2 and gaps[widest] < 1.5 * max(gaps[widest - 1], gaps[(widest + 1) % len(x)])
-    if wraps:
-        x = _even(np.append(x, x[0] + 360))
-        x_edges = (np.append(x[-2] - 360, x[:-1]) + x) / 2
-        x = x[:-1]
-    else:
-        columns = np.roll(columns, -widest)
-        x = _even(np.round(np.concatenate([x[widest:], x[:widest] + 360]), 10))
-        x_edges = _edges(dataset, lon, columns, x)
-    y_edges = np.clip(y_edges, -90, 90)
-    grid = Grid("lonlat", x, np.clip(y, -90, 90), x_edges, y_edges, wraps=bool(wraps))
-    return Layout(grid, lat.dims[0], lon.dims[0], rows, columns)
+
+
+def find_positions(
+    array: xr.DataArray, taken: set[Hashable], axis: Mapping[str, str]
+) -> dict[str, Hashable]:
+    """The names of whichever of lon, lat, x and y a variable has."""
+    found: dict[str, Hashable] = {}
+    for role, (cf_role, usual) in _ROLES.items():
+        names = [n for n in candidates(array, cf_role, usual) if n not in (*axis.values(), *taken)]
+        if role in ("x", "y"):
+            names = [name for name in names if coordinate(array, name).ndim == 1]
+        else:  # A bare dimension called lon holds only positions in the array.
+            names = [name for name in names if name in array.coords]
+        if role in axis or names:
+            found[role] = axis.get(role) or names[0]
+    return found
+
+
+def with_two_axes(
+    array: xr.DataArray, taken: set[Hashable], axis: Mapping[str, str]
+) -> xr.DataArray:
+    """Give a lone series its one cell, and a line along x its one row."""
+    free = [dim for dim in array.dims if dim not in taken]
+    found = find_positions(array, taken, axis)
+    if "lon" in found and "lat" in found:
+        place = [coordinate(array, found[role]) for role in ("lat", "lon")]
+        if all(held.size == 1 for held in place):
+            array = array.squeeze([dim for held in place for dim in held.dims if dim in free])
+        lacking = [found[r] for r in ("lat", "lon") if not array.coords[found[r]].ndim]
+        if len(lacking) == 2 and sum(array.sizes.get(dim, 1) > 1 for dim in free) >= 2:
+            return array  # An image, with the position of its radar.
+        return array.expand_dims(lacking) if lacking else array
+    if len(free) == 1 and "x" in found:
+        return array.expand_dims("y", -2)
+    if len(free) == 1 and array.sizes[free[0]] > 1:
+        raise InputError(
+            f"{array.name} has one horizontal dimension, {free[0]!r}: stations, or an unstructured "
+            f"grid. Choose one series with --sel {free[0]}=VALUE, or interpolate it to a grid of "
+            "rows and columns."
+        )
+    return array if len(free) >= 2 else array.expand_dims(["y", "x"], [-2, -1])
+
+
+def find_layout(
+    dataset: xr.Dataset,
+    array: xr.DataArray,
+    taken: set[Hashable],
+    axis: Mapping[str, str] | None = None,
+    known: dict[str, Layout] | None = None,
+) -> Layout:
+    """The grid of a variable. `taken` are the dimensions known not to be horizontal.
+
+    `known` keeps the layouts found so far, so that the files of one archive share theirs.
+    """
+    found = find_positions(array, taken, axis or {})
+    held = {role: coordinate(array, name) for role, name in found.items()}
+    place = [held[role] for role in ("lon", "lat") if role in held and held[role].ndim]
+    dims = _horizontal_dims(array, taken, held, place if len(place) == 2 else [])
+    check_size(array.sizes[dims[0]] * array.sizes[dims[1]])
+    lonlat = len(place) == 2 and place[0].ndim == place[1].ndim == 1
+    names = list(dims)
+    for k, role in enumerate(("lat", "lon") if lonlat else ("y", "x")):
+        names[k] = found[role] if role in held and held[role].dims == (dims[k],) else dims[k]
+    y, x = (Axis.read(dataset, coordinate(array, name), name) for name in names)
+    centres = None
+    if len(place) == 2 and not lonlat:
+        centres = np.array([_fixed(array, found[role], dims) for role in ("lon", "lat")])
+        check_latitudes(centres[1], found["lat"])
+    units = str(coordinate(array, x.name).attrs.get("units", ""))
+    stated = (x.name in array.coords, y.name in array.coords)
+    inputs = (x, y, lonlat, centres, find_mapping(dataset, array), units, stated)
+    if known is None:
+        return _layout(*inputs)
+    key = xxhash.xxh3_128_hexdigest(pickle.dumps(inputs))
+    return known.get(key) or known.setdefault(key, _layout(*inputs))
+
+
+def _horizontal_dims(
+    array: xr.DataArray,
+    taken: set[Hashable],
+    held: dict[str, xr.Variable],
+    place: list[xr.Variable],
+) -> tuple[Hashable, Hashable]:
+    free = [dim for dim in array.dims if dim not in taken]
+    if place:
+        spanned = list(dict.fromkeys(dim for key in place[::-1] for dim in key.dims))
+        free = [dim for dim in spanned if dim not in taken]
+        if len(free) < min(len(spanned), 2):
+            raise InputError(
+                f"{array.name} lies along tracks, not on a grid: its positions change with time. "
+                "Read tracks with evcat ingest."
+            )
+        if len(free) == 1:
+            raise InputError(
+                f"{array.name} lies on points along {free[0]!r}: an unstructured or reduced grid, "
+                "stations or fixes. Interpolate it to a grid of rows and columns first, or read "
+                "tracks with evcat ingest."
+            )
+        if place[0].ndim == place[1].ndim == 1:
+            return free[0], free[1]
+    if "x" in held and "y" in held:
+        dims = held["y"].dims[0], held["x"].dims[0]
+        if dims[0] != dims[1] and set(dims) <= set(free):
+            return dims
+        if dims[0] == dims[1]:
+            raise InputError(
+                f"{array.name} lies on points along {dims[0]!r}: an unstructured grid. Interpolate "
+                "it to a grid of rows and columns first."
+            )
+    if len(free) < 2:
+        raise InputError(
+            f"{array.name} has no two horizontal axes: it has {', '.join(map(str, array.dims))}. "
+            "Name them with --axis x=NAME --axis y=NAME."
+        )
+    by_name = {str(dim).lower()[:3]: dim for dim in free}
+    if {"lat", "lon"} <= set(by_name):
+        return by_name["lat"], by_name["lon"]
+    wide = [dim for dim in free if array.sizes[dim] > 1]
+    return (*(wide if len(wide) >= 2 else free),)[-2:]  # type: ignore[return-value]
+
+
+def _fixed(array: xr.DataArray, name: Hashable, dims: tuple[Hashable, Hashable]) -> np.ndarray:
+    """A 2-D coordinate, which some models write again at each time."""
+    sizes = {dim: array.sizes[dim] for dim in dims}
+    variable = coordinate(array, name)
+    others = [dim for dim in variable.dims if dim not in dims]
+
+    def at(end: int) -> np.ndarray:
+        one = variable.isel(dict.fromkeys(others, end))
+        return xr.Variable(one.dims, numbers(one, name)).set_dims(sizes).values
+
+    first = at(0)
+    if others and np.abs(wrap(at(-1) - first)).max() > 1e-5:
+        raise InputError(
+            f"{array.name} is on a moving grid: {name} changes along {others[0]!r}, as in a moving "
+            f"nest. Choose one time with --sel {others[0]}=0, or interpolate it to a fixed grid."
+        )
+    return first
+
+
+def _layout(
+    x: Axis,
+    y: Axis,
+    lonlat: bool,
+    centres: np.ndarray | None,
+    mapping: dict[str, Any],
+    units: str,
+    stated: tuple[bool, bool],
+) -> Layout:
+    if lonlat:
+        return lonlat_layout(x, y)
+    choices = list(readings(mapping)) if all(stated) else []
+    if choices and is_lonlat(choices[0]) and centres is None:
+        return lonlat_layout(x, y)
+    if choices and choices[0].is_geographic:  # Rotated longitudes may be stored across 0°.
+        x = x._replace(values=np.unwrap(x.values, period=360))
+    (rows, ys, y_edges), (columns, xs, x_edges) = y.sorted(), x.sorted()
+    km = conversion(units, "km")[0] if is_depth(units) else 0.0
+    plane = Layout(Grid("plane", xs, ys, x_edges, y_edges, km=km), y.dim, x.dim, rows, columns)
+    for crs in choices:
+        if not is_lonlat(crs) and (layout := projected_layout(plane, crs, centres)):
+            return layout
+    if centres is not None:
+        return separable_layout(plane, centres) or curvilinear_layout(plane, centres, stated[1])
+    if mapping.keys() & {"grid_mapping_name", "crs_wkt"}:
+        warn("The grid's projection cannot be read, so its cells are not placed on the Earth.")
+    return plane

@@ -17,6 +17,16 @@ def decimal(values: Any) -> np.ndarray:
     return values.astype(np.float64)
 
 
+def snap(values: np.ndarray, slack: np.ndarray) -> np.ndarray:
+    """Take rounding errors of up to `slack` out of values that stand for short decimals.
+
+    Without this, 303.15 K would be just under a threshold of 30 °C.
+    """
+    rounded = np.round(values, 3)
+    np.copyto(values, rounded, where=np.abs(rounded - values) <= slack)
+    return values
+
+
 def unpack(raw: np.ndarray, attrs: Mapping[Any, Any], encoding: Mapping[Any, Any]) -> np.ndarray:
     """Apply fill values, valid ranges and packing. Never changes `raw`.
 

@@ -1,0 +1,84 @@
+"""Arrays on a Grid as CF DataArrays, which `open_field` reads to the same Grid and frames."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import numpy as np
+import xarray as xr
+
+from evcat.fields.axes import halfway
+from evcat.fields.calendars import NO_TICK, to_dates
+from evcat.fields.frames import Frames
+from evcat.fields.grid import Grid
+
+_LON = {"standard_name": "longitude", "units": "degrees_east"}
+_LAT = {"standard_name": "latitude", "units": "degrees_north"}
+
+
+def to_data_array(
+    values: np.ndarray,
+    grid: Grid,
+    frames: Frames | None = None,
+    calendar: str | None = None,
+    *,
+    name: str,
+    attrs: Mapping[str, Any] | None = None,
+    dims: Sequence[str] = (),
+) -> xr.DataArray:
+    """Label values shaped (frame, y, x) by `frames`, or shaped (*dims, y, x) without them.
+
+    One series lies along `time`. Several lie along `frame`, with each frame's keys beside it.
+    """
+    horizontal, coords = grid_coordinates(grid)
+    attrs = {**(attrs or {}), **({"grid_mapping": "crs"} if "crs" in coords else {})}
+    if frames is not None:
+        dims = ["time" if calendar and len(np.unique(frames.series)) == 1 else "frame"]
+        coords |= _frame_coordinates(frames, calendar, dims[0])
+        if calendar is None and len(frames) == 1 and not frames.member[0]:
+            values, dims = values[0], []
+    return xr.DataArray(values, coords, [*dims, *horizontal], name, attrs)
+
+
+def grid_coordinates(grid: Grid) -> tuple[tuple[str, str], dict[str, Any]]:
+    """The names of the y and x dimensions, and the CF coordinates of a grid."""
+    dims = ("lat", "lon") if grid.kind == "lonlat" else ("y", "x")
+    about: list[dict[str, Any]] = [dict(_LAT), dict(_LON)]
+    coords: dict[str, Any] = {}
+    if grid.kind != "lonlat":
+        about, km = [{"axis": "Y"}, {"axis": "X"}], grid.km
+        if grid.kind == "projected":
+            import pyproj
+
+            crs = pyproj.CRS(grid.crs)
+            coords["crs"] = ((), 0, crs.to_cf())
+            km = (
+                0
+                if crs.is_geographic
+                else grid.to_crs * crs.axis_info[0].unit_conversion_factor / 1e3
+            )
+        elif grid.centres is not None:
+            coords.update(lon=(dims, grid.centres[0], _LON), lat=(dims, grid.centres[1], _LAT))
+        for attrs in about if km else ():
+            attrs["units"] = {1.0: "km", 0.001: "m"}.get(km, f"{km * 1000:.12g} m")
+    for dim, centres, edges, attrs in zip(
+        dims, (grid.y, grid.x), (grid.y_edges, grid.x_edges), about, strict=True
+    ):
+        usual = np.clip(halfway(centres), -90, 90) if dim == "lat" else halfway(centres)
+        if not np.allclose(usual, edges, 0, 1e-6 * np.diff(edges).min()):
+            attrs["cell_edges"] = edges.tolist()  # A DataArray cannot hold CF's bounds.
+        coords[dim] = (dim, centres, attrs)
+    return dims, coords
+
+
+def _frame_coordinates(frames: Frames, calendar: str | None, dim: str) -> dict[str, Any]:
+    def times(ticks: np.ndarray) -> np.ndarray:
+        return ticks.astype("M8[us]") if calendar == "standard" else to_dates(ticks, str(calendar))
+
+    coords: dict[str, Any] = {}
+    if calendar:
+        coords["time"] = (dim, times(frames.tick), {"standard_name": "time"})
+    if (frames.init != NO_TICK).all():
+        coords["init"] = (dim, times(frames.init), {"standard_name": "forecast_reference_time"})
+    if (frames.member != "").any():
+        coords["member"] = (dim, frames.member, {"standard_name": "realization"})
+    return coords

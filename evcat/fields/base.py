@@ -1,0 +1,172 @@
+"""One variable on a Grid, read lazily."""
+
+import shutil
+import tempfile
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, field, replace
+from typing import Any, Protocol
+
+import numpy as np
+
+from evcat.errors import log
+from evcat.fields.frames import Frames
+from evcat.fields.grid import Grid
+
+BLOCK_CELLS = 4_200_000  # About four global ¼° frames: fast to read, and still near the cache.
+CACHE_BYTES = 256 << 20
+ALL = slice(None)
+
+
+class Reader(Protocol):
+    """Gives a Field its values."""
+
+    def read(self, index: np.ndarray, rows: slice) -> np.ndarray: ...
+
+    def slabs(self, index: np.ndarray) -> tuple[np.ndarray, int] | None:
+        """A number for each set of frames that are decompressed together, and a set's bytes."""
+
+    def reads_rows(self, height: int) -> bool:
+        """Whether some rows cost only their share of a frame."""
+
+
+@dataclass(frozen=True, eq=False)
+class Derived:
+    """A Reader whose frame `k` comes from frame `index[k]` of another Field."""
+
+    source: "Field"
+    index: np.ndarray
+
+    def read(self, index: np.ndarray, rows: slice) -> np.ndarray:
+        return self.source.read(self.index[index], rows)
+
+    def slabs(self, index: np.ndarray) -> tuple[np.ndarray, int] | None:
+        return self.source.reader.slabs(self.index[index])
+
+    def reads_rows(self, height: int) -> bool:
+        return self.source.reader.reads_rows(height)
+
+
+@dataclass(frozen=True, eq=False)
+class _Mapped(Derived):
+    function: Callable[[np.ndarray], Any]
+
+    def read(self, index: np.ndarray, rows: slice) -> np.ndarray:
+        values = np.asarray(self.function(self.source.read(index).copy()))
+        return np.ascontiguousarray(values[:, rows], self.source.dtype)
+
+    def reads_rows(self, height: int) -> bool:
+        return False
+
+
+@dataclass(frozen=True, eq=False)
+class Field:
+    """`frames` lists the frames series by series; `read` takes indices into it.
+
+    `calendar` is None for a lone field without time. `periods` has the first and last tick of
+    what each frame covers, where that is stated, and `accumulation` describes them for a total.
+    `config` holds the reading options that change what the values mean, and becomes part of a
+    collection's configuration. `given` are the sources and options that it was opened with.
+    """
+
+    var: str
+    grid: Grid
+    frames: Frames
+    calendar: str | None
+    units: str | None
+    accumulation: str | None
+    config: dict[str, Any]
+    attrs: dict[Any, Any]
+    lead_unit: str | None
+    periods: np.ndarray | None
+    dtype: np.dtype
+    uris: np.ndarray
+    reader: Reader
+    given: tuple[Any, dict[str, Any]] = field(default=((), {}), repr=False)
+
+    def __getstate__(self) -> dict[str, Any]:
+        """A worker needs none of the other variables of an object in memory."""
+        return {**vars(self), "given": ((), {})}
+
+    def read(self, index: np.ndarray, rows: slice = ALL) -> np.ndarray:
+        """A C-contiguous (frame, y, x) array of `dtype`, NaN where there is no data.
+
+        It may share memory with the user's own array: never write to it.
+        """
+        if not len(index):
+            return np.empty((0, len(self.grid.y[rows]), len(self.grid.x)), self.dtype)
+        return self.reader.read(np.asarray(index), rows)
+
+    def blocks(self, index: np.ndarray | None = None) -> Iterator[np.ndarray]:
+        """Indices in blocks of a good size to read. A block may hold several series."""
+        index = np.arange(len(self.frames)) if index is None else index
+        size = max(1, BLOCK_CELLS // self.grid.size)
+        return (index[first : first + size] for first in range(0, len(index), size))
+
+    def reading_order(self, index: np.ndarray) -> np.ndarray:
+        """The same frames, reordered only if chunks would otherwise be decompressed repeatedly."""
+        if not len(index) or (slabs := self.reader.slabs(index)) is None:
+            return index
+        _, first, which = np.unique(slabs[0], return_index=True, return_inverse=True)
+        last = len(index) - 1 - np.unique(which[::-1], return_index=True)[1]
+        in_use = np.arange(1, len(first) + 1) - np.searchsorted(np.sort(last), np.sort(first))
+        if in_use.max() * slabs[1] <= CACHE_BYTES:
+            return index
+        return index[np.argsort(first[which], kind="stable")]
+
+    def bands(
+        self, index: np.ndarray, max_bytes: int = 256 << 20
+    ) -> Iterator[tuple[slice, np.ndarray]]:
+        """Yield rows of the grid with their values in all frames of `index`, a band at a time.
+
+        Where frames can only be read whole, they pass once through a temporary file.
+        """
+        ny, nx = self.grid.shape
+        row_bytes = nx * self.dtype.itemsize
+        height = max(1, max_bytes // max(1, row_bytes * len(index)))
+        bands = [slice(first, min(first + height, ny)) for first in range(0, ny, height)]
+        direct = len(bands) == 1 or self.reader.reads_rows(height)
+        needed = len(index) * ny * row_bytes
+        if not direct and needed > 0.8 * shutil.disk_usage(tempfile.gettempdir()).free:
+            log.info("Reading %d times over. Room in TMPDIR would make it once.", len(bands))
+            for rows in bands:
+                yield (
+                    rows,
+                    np.concatenate([self.read(b)[:, rows].copy() for b in self.blocks(index)]),
+                )
+        elif direct:
+            yield from ((rows, self.read(index, rows)) for rows in bands)
+        else:
+            with tempfile.TemporaryFile(prefix="evcat-") as spill:
+                done = 0
+                for block in self.blocks(index):
+                    values = self.read(block)
+                    for rows in bands:
+                        before = len(index) * rows.start + done * (rows.stop - rows.start)
+                        spill.seek(before * row_bytes)
+                        spill.write(np.ascontiguousarray(values[:, rows]).data)
+                    done += len(block)
+                spill.seek(0)
+                for rows in bands:
+                    values = np.empty((len(index), rows.stop - rows.start, nx), self.dtype)
+                    spill.readinto(values.data)
+                    yield rows, values
+
+    def source_uris(self, index: np.ndarray) -> np.ndarray:
+        """The file that each frame comes from, or None for an object in memory."""
+        return self.uris[index]
+
+    def subset(self, index: np.ndarray) -> "Field":
+        """Some of the frames, in the order given."""
+        return replace(
+            self,
+            frames=self.frames[index],
+            periods=None if self.periods is None else self.periods[index],
+            uris=self.uris[index],
+            reader=Derived(self, index),
+        )
+
+    def mapped(self, function: Callable[[np.ndarray], Any]) -> "Field":
+        """The field whose blocks are `function` of these. Its units are unknown."""
+        return replace(
+            self, units=None, reader=_Mapped(self, np.arange(len(self.frames)), function)
+        )
