@@ -12,12 +12,16 @@ import xxhash
 
 from evcat.catalog import Catalog, match_events
 from evcat.catalog.base import PathLike, check_name, take_options
-from evcat.catalog.detect import Job
-from evcat.catalog.request import Request, make_request
+from evcat.catalog.detect import Job, attach_jobs, scan_jobs
+from evcat.catalog.request import Request, make_requests
 from evcat.catalog.table import check_table, table
-from evcat.fields.sources import Sources
+from evcat.errors import InputError
+from evcat.fields.field import Field
+from evcat.fields.pair import open_sides
+from evcat.fields.sources import Sources, expand
 from evcat.matching.plan import Data, line_up
 from evcat.matching.rule import make_rule
+from evcat.runtime.cluster import cluster
 from evcat.store.connection import Connection
 from evcat.store.draft import Change, Draft, Snapshot
 from evcat.store.result import Result
@@ -26,15 +30,18 @@ from evcat.store.state import Folder, Owner, Record
 if TYPE_CHECKING:
     import pandas as pd
 
-_FORECAST_ONLY = ("time_shift", "series")
+_ROLES = ("forecast", "observed")
+_FRAME_OPTIONS = ("time_range", "axis", "time_units", "lead_units", "name_pattern", "date_order")
 
 
 def verify(forecast: Sources, observed: Sources, **options: Any) -> "pd.DataFrame":
     """Detect events in both fields, match them, and return their contingency table.
 
     It takes the options of `Catalog.detect`, `match` and `table`. Put `obs_` before one of
-    `detect` to set it for the observations alone, as in `obs_var` or `obs_threshold`. With
-    `catalog` (a path or a Catalog) all is kept there, and `name` names the comparison.
+    `detect` to set it for the observations alone, as in `obs_var` or `obs_threshold`.
+    `regrid=True` moves the finer side to the coarser side's grid. With `catalog` (a path or a
+    Catalog) all is kept there, and `name` names the comparison. Each of several thresholds gives
+    a comparison of its own.
     """
     with verified(forecast, observed, **options) as result:
         return result.to_pandas()
@@ -56,47 +63,69 @@ def verified(
     tabling, matching = take_options(options, table), take_options(options, make_rule)
     check_table(**tabling)
     rule = make_rule(**matching).config()
-    own = {o.removeprefix("obs_"): options.pop(o) for o in list(options) if o.startswith("obs_")}
-    shared = {option: value for option, value in options.items() if option not in _FORECAST_ONLY}
-    requests = make_request(forecast, options), make_request(observed, {**shared, **own})
-    own_thresholds = "threshold" in own
-    line_up(
-        _data("the forecast", requests[0], own_thresholds),
-        _data("the observed field", requests[1], own_thresholds),
-    )
+    where = options.pop("workers", None), options.pop("scheduler", None)
+    sources = expand(forecast), expand(observed)
+    sides = open_sides(*sources, options, make_requests, lambda requests: requests[0].field)
+    n = max(map(len, sides))
+    if {*map(len, sides)} - {1, n}:
+        raise InputError("Give as many --obs-threshold values as --threshold values, or one.")
+    pairs = list(zip(*(side * (n // len(side)) for side in sides), strict=True))
+    own_thresholds = "obs_threshold" in options
+    for pair in pairs:
+        line_up(
+            _data("the forecast", pair[0], own_thresholds),
+            _data("the observed field", pair[1], own_thresholds),
+        )
+    given = [
+        files if isinstance(files, str | os.PathLike) else listed
+        for files, listed in zip((forecast, observed), sources, strict=True)
+    ]
+    origins = [
+        _origin(files, side[0].field, role)
+        for files, side, role in zip(given, sides, _ROLES, strict=True)
+    ]
 
     with tempfile.TemporaryDirectory(prefix="evcat-") as scratch:
         path = catalog.path if isinstance(catalog, Catalog) else catalog
         snapshot = Snapshot(folder := Folder(scratch if path is None else path))
-        jobs, taken = {}, snapshot.state.named("collection")
-        names = []
-        for files, request, role in zip((forecast, observed), requests, ("forecast", "observed")):  # noqa: B905
-            stem, origin = _origin(files, request, role)
-            wanted = {"origin": origin, "config": request.config}
-            suffix = request.config.get("threshold", request.detector.name)
-            names.append(_free_name(f"{stem}_{suffix}", wanted, taken))
-            taken[names[-1]], ref = wanted, model_ref if role == "forecast" else None
-            if names[-1] not in jobs:
-                jobs[names[-1]] = Job(
-                    snapshot, request, names[-1], replace, origin=origin, model_ref=ref
-                )
-        if name is None:
-            wanted = {"forecast": names[0], "observed": names[1], "config": rule}
-            name = _free_name("~".join(names), wanted, snapshot.state.named("comparison"))
-        owner = Owner("comparison", check_name(name))
+        jobs: dict[str, Job] = {}
+        comparisons: dict[str, list[str]] = {}
+        taken = snapshot.state.named("collection")
+        for pair in pairs:
+            names = []
+            for request, (stem, origin), ref in zip(pair, origins, (model_ref, None), strict=True):
+                wanted = {"origin": origin, "config": request.config}
+                own = _free_name(f"{stem}_{_suffix(request)}", wanted, taken)
+                names.append(own)
+                taken[own] = wanted
+                if own not in jobs:
+                    jobs[own] = Job(snapshot, request, own, replace, origin=origin, model_ref=ref)
+            if name is None:
+                wanted = {"forecast": names[0], "observed": names[1], "config": rule}
+                title = _free_name("~".join(names), wanted, snapshot.state.named("comparison"))
+            else:
+                title = name if n == 1 else f"{name}_{_suffix(pair[len(sides[0]) == 1])}"
+            comparisons[check_name(title)] = names
 
-        def apply(change: Change) -> None:
-            for job in jobs.values():
-                job.attach(change)
-            match_events.match(change, owner, names[0], names[1], own_thresholds, **matching)
+        with Draft(folder) as draft, cluster(*where) as pool:
 
-        with Draft(folder) as draft:
-            for job in jobs.values():
-                job.scan(draft)
+            def apply(change: Change) -> None:
+                attach_jobs(jobs.values(), change)
+                for title, (fc, obs) in comparisons.items():
+                    owner = Owner("comparison", title)
+                    match_events.match(
+                        change, owner, fc, obs, own_thresholds, scheduler=pool.client, **matching
+                    )
+
+            scan_jobs(jobs.values(), draft, pool)
             draft.commit("verify", apply)
         for job in jobs.values():
             job.report()
-        yield table(Connection(folder), name, **tabling)
+        yield table(Connection(folder), list(comparisons) if n > 1 else title, **tabling)
+
+
+def _suffix(request: Request) -> str:
+    return str(request.config.get("threshold", request.recipe.event_type))
 
 
 def _data(name: str, request: Request, own_thresholds: bool) -> Data:
@@ -106,18 +135,20 @@ def _data(name: str, request: Request, own_thresholds: bool) -> Data:
     return Data(name, field.grid, field.frames, *about)
 
 
-def _origin(files: Sources, request: Request, role: str) -> tuple[str, str]:
+def _origin(files: Sources, field: Field, role: str) -> tuple[str, str]:
     """A short name for an input, and what tells it from other inputs of that name."""
-    many = list(files) if isinstance(files, list | tuple) else [files]
+    many = list(files) if isinstance(files, list) else [files]
     paths = [os.path.abspath(file) for file in many if isinstance(file, str | os.PathLike)]
     if len(paths) == len(many):
         shared = "".join(a[0] for a in takewhile(lambda a: len(set(a)) == 1, zip(*paths)))  # noqa: B905
         parts = [os.path.splitext(part)[0] for part in shared.split(os.sep)]
         stems = (re.sub(r"[\W_]*([*?\[].*)?$", "", part) for part in reversed(parts))
-        return next((stem for stem in stems if stem), role), xxhash.xxh3_64_hexdigest(
-            repr(paths).encode()
-        )
-    digest, field = xxhash.xxh3_64(request.field.frames.tick.tobytes()), request.field
+        # These give other frames, and are no part of a collection's configuration.
+        paths += [str(field.given[1][name]) for name in _FRAME_OPTIONS if name in field.given[1]]
+        stem = next((stem for stem in stems if stem), role)
+        return stem, xxhash.xxh3_64_hexdigest(repr(paths).encode())
+    digest = xxhash.xxh3_64(field.frames.tick.tobytes() + field.frames.init.tobytes())
+    digest.update(field.frames.member.tobytes())
     for block in field.blocks():
         digest.update(field.read(block).data)
     return role, digest.hexdigest()

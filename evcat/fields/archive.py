@@ -98,6 +98,9 @@ def open_parts(sources: Iterable[Opened], var: str | None, hints: Hints) -> list
 
 def choose_variable(opened: Opened, var: str | None) -> str:
     names = list(opened.variables())
+    feature = opened.dataset.attrs.get("featureType", opened.dataset.attrs.get("feature_type"))
+    if str(feature).lower() == "trajectory":
+        raise InputError(f"{opened} holds tracks, not a grid. Read it with evcat ingest.")
     held = opened.dataset.variables
     if var is None and len(names) == 1:
         return names[0]

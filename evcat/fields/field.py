@@ -1,8 +1,9 @@
 """Open files and xarray objects as a Field."""
 
-from collections.abc import Iterable, Mapping
+import inspect
+from collections.abc import Callable, Container, Iterable, Mapping
 from dataclasses import replace
-from typing import Any
+from typing import Any, TypeVar
 
 import numpy as np
 
@@ -10,7 +11,7 @@ from evcat.errors import InputError, check_choice, warn
 from evcat.fields.archive import Hints, Part, in_series, join, open_parts
 from evcat.fields.base import BLOCK_CELLS as BLOCK_CELLS
 from evcat.fields.base import Field as Field
-from evcat.fields.calendars import NO_TICK, parse_duration
+from evcat.fields.calendars import DAY, NO_TICK, parse_duration
 from evcat.fields.coordinates import ROLES, Unfit
 from evcat.fields.grid import Grid
 from evcat.fields.periods import RUNNING
@@ -20,6 +21,7 @@ from evcat.fields.stamps import LEAD_MONTHS, LEAD_TICKS, unit_name
 from evcat.fields.values import in_units, without_marks
 from evcat.runtime.progress import progress
 
+T = TypeVar("T")
 OBSERVED = "observed"  # As `valid` where the times allow it, and else as `init`.
 
 
@@ -65,6 +67,9 @@ def open_field(
     return replace(derive(open_parts(each, var, hints), options), given=(listed, options))
 
 
+OPTIONS = list(inspect.signature(open_field).parameters)[1:]
+
+
 def make_hints(
     sel: Any = None,
     axis: Any = None,
@@ -86,24 +91,36 @@ def make_hints(
 
 
 def _reopen(field: Field, changes: dict[str, Any]) -> Field:
-    changes = {name: value for name, value in changes.items() if not _is_empty(value)}
+    changes = {name: value for name, value in changes.items() if not (name == "sel" and not value)}
     if changes in ({}, {"var": field.var}):
         return field
     sources, options = field.given
     if changes.get("var", field.var) != field.var:
         options = {name: value for name, value in options.items() if name != "units"}
     options = {**options, "var": field.var, **changes}
+    return fitting(lambda given: open_field(sources, **given), options, set(), changes)
+
+
+def fitting(
+    attempt: Callable[[dict[str, Any]], T],
+    options: dict[str, Any],
+    unfit: set[tuple[str, str | None]],
+    insisted: Container[str] = (),
+) -> T:
+    """Try to open something, taking out of `options` each level, axis or name that it lacks.
+
+    What is taken out joins `unfit`. What is there already, or `insisted`, is an error.
+    """
     while True:
         try:
-            return open_field(sources, **options)
+            return attempt(dict(options))
         except Unfit as error:
-            if error.option != "sel" or "sel" in changes or error.key not in options.get("sel", {}):
+            option, key = error.option, error.key
+            stated = options.get(option)
+            if option in insisted or not stated or (option, key) in unfit:
                 raise
-            options["sel"] = {k: v for k, v in options["sel"].items() if k != error.key}
-
-
-def _is_empty(value: Any) -> bool:
-    return isinstance(value, dict) and not value
+            unfit.add((option, key))
+            options[option] = {k: v for k, v in stated.items() if k != key} if key else None
 
 
 def derive(parts: list[Part], options: Mapping[str, Any]) -> Field:
@@ -125,6 +142,11 @@ def derive(parts: list[Part], options: Mapping[str, Any]) -> Field:
         warn(
             f"{field.var} is {RUNNING}. Give --deaccumulate for the amount in each step, or "
             "--resample for longer periods, as in --resample 24h:sum."
+        )
+    elif not options.get("time_shift") and _is_stamped_a_month_late(field):
+        warn(
+            f"Each month of {field.var} is stamped at its end, which is the first of the next "
+            "month. --resample 1month:mean stamps it at its start."
         )
 
     def choose(field: Field, *roles: str) -> Field:
@@ -151,6 +173,15 @@ def derive(parts: list[Part], options: Mapping[str, Any]) -> Field:
 
         field = onto(field, target if isinstance(target, Grid) else open_grid(target, field.var))
     return field if options.get("units") is None else in_units(field, options["units"])
+
+
+def _is_stamped_a_month_late(field: Field) -> bool:
+    if field.periods is None or not field.calendar:
+        return False
+    start, end = field.periods.T
+    return bool(
+        ((end == field.frames.tick) & (end - start >= 28 * DAY) & (end - start <= 31 * DAY)).all()
+    )
 
 
 def _noted(field: Field, **config: Any) -> Field:

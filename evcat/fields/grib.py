@@ -83,6 +83,8 @@ def _record(place: Any, message: Any) -> _Record:
     if (step_type := get("stepType")) != "instant":
         steps = get("endStep", int) - get("startStep", int)
         start = time - np.timedelta64(steps * _STEP_SECONDS.get(get("stepUnits", int), 0), "s")
+    if get("dataType", str, "") == "fcmean" and (month := get("verifyingMonth", int, 0)):
+        start = _time(100 * month + 1, 0)
     return _Record(
         place,
         init,

@@ -8,7 +8,7 @@ import numpy as np
 import xarray as xr
 import xxhash
 
-from evcat.errors import InputError, warn
+from evcat.errors import InputError, log, warn
 from evcat.fields import coordinates
 from evcat.fields.axes import Axis, check_latitudes, lonlat_layout
 from evcat.fields.axes import Layout as Layout
@@ -199,6 +199,8 @@ def _layout(
         if not is_lonlat(crs) and (layout := projected_layout(plane, crs, centres)):
             return layout
     if centres is not None:
+        if any(not is_lonlat(crs) for crs in choices):
+            log.info("The grid's projection disagrees with its 2-D coordinates, which are used.")
         return separable_layout(plane, centres) or curvilinear_layout(plane, centres, stated[1])
     if mapping.keys() & {"grid_mapping_name", "crs_wkt"}:
         warn("The grid's projection cannot be read, so its cells are not placed on the Earth.")

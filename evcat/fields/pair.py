@@ -1,26 +1,24 @@
 """Open a forecast and its observations from one set of options."""
 
-import inspect
 from collections.abc import Callable
+from functools import partial
 from typing import Any, TypeVar
 
 import numpy as np
 
 from evcat.errors import InputError, log, warn
 from evcat.fields.base import Field
-from evcat.fields.coordinates import Unfit
-from evcat.fields.field import OBSERVED, open_field
+from evcat.fields.field import OBSERVED, OPTIONS, fitting, open_field
 from evcat.fields.sources import Sources, expand
 
 Side = TypeVar("Side")
 
-_READING = list(inspect.signature(open_field).parameters)[1:]
-_FORECAST_ONLY = ("time_shift", "series", "deaccumulate")
+_FORECAST_ONLY = ("time_shift", "series", "deaccumulate", "history")
 
 
 def open_pair(forecast: Sources, observed: Sources, options: dict[str, Any]) -> tuple[Field, Field]:
     """Takes the reading options, their `obs_` forms and `regrid` out of `options`."""
-    names = [*_READING, *(f"obs_{name}" for name in _READING), "regrid"]
+    names = [*OPTIONS, *(f"obs_{name}" for name in OPTIONS), "regrid"]
     reading = {name: options.pop(name) for name in names if name in options}
     return open_sides(forecast, observed, reading, lambda s, o: open_field(s, **o), lambda f: f)
 
@@ -46,16 +44,7 @@ def open_sides(
     unfit: set[tuple[str, str | None]] = set()
 
     def open_one(k: int) -> Side:
-        while True:
-            try:
-                return open_side(sources[k], dict(given[k]))
-            except Unfit as error:
-                option, key = error.option, error.key
-                stated = given[k].get(option)
-                if option in own or not stated or (option, key) in unfit:
-                    raise
-                unfit.add((option, key))
-                given[k][option] = {n: v for n, v in stated.items() if n != key} if key else None
+        return fitting(partial(open_side, sources[k]), given[k], unfit, own)
 
     sides = [open_one(0), open_one(1)]
     fields = [field_of(side) for side in sides]

@@ -31,7 +31,8 @@ def readings(mapping: Mapping[str, Any]) -> Iterator[Any]:
 
     attempts = [(pyproj.CRS, mapping[name]) for name in _PROJ_ATTRS if name in mapping]
     place = 0 if "crs_wkt" in mapping else len(attempts)
-    attempts.insert(place, (pyproj.CRS.from_cf, dict(mapping)))
+    # Without a prime meridian, pyproj searches its database for Greenwich for half a second.
+    attempts.insert(place, (pyproj.CRS.from_cf, {"longitude_of_prime_meridian": 0.0, **mapping}))
     for make, stated in attempts if mapping else ():
         try:
             crs = make(stated)

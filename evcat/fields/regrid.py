@@ -66,7 +66,8 @@ def onto(field: Field, grid: Grid) -> Field:
     reader = _Regridded(field, index, _weights(field.grid, grid), grid.shape)
     if not (reader.cover() >= _LEAST_COVER).any():
         raise InputError(
-            f"The grids do not overlap: {field.var} is on a {field.grid}, which covers no cell of the {grid}."
+            f"The grids do not overlap: {field.var} is on a {field.grid}, which covers no cell of "
+            f"the {grid}. Check that they are of one region."
         )
     return replace(field, grid=grid, reader=reader, config={**field.config, "grid_like": str(grid)})
 

@@ -57,12 +57,9 @@ def select_axes(array: xr.DataArray, sel: Mapping[str, Any]) -> xr.DataArray:
     for name, wanted in sel.items():
         if name not in array.dims and (name not in array.coords or array.coords[name].ndim > 1):
             known = [dim for dim in array.dims if dim != "message"]
-            known += [k for k, held in array.coords.variables.items() if held.ndim < 2]
-            raise Unfit(
-                f"--sel cannot choose by {name!r}. {array.name} has {listed(dict.fromkeys(known), 30)}.",
-                "sel",
-                name,
-            )
+            known += [k for k, key in array.coords.variables.items() if key.ndim < 2]
+            held = listed(dict.fromkeys(known), 30)
+            raise Unfit(f"--sel cannot choose by {name!r}. {array.name} has {held}.", "sel", name)
         labels = labels_of(array, name)
         found = _matches(labels, str(wanted).strip())
         if not len(found):
@@ -106,9 +103,8 @@ def select_frames(field: Field, sel: Mapping[str, Any], option: str = "--sel") -
                 distinct = np.unique(keys)
                 held = listed(distinct.astype("M8[m]") if keys.dtype.kind == "M" else distinct, 8)
                 shown = first if first == last else f"{first or ''}/{last or ''}"
-                raise InputError(
-                    f"{option}: {field.var} has no {role} {shown}. It has {held.replace('.0,', ',')}."
-                )
+                held = re.sub(r"\.0\b", "", held)
+                raise InputError(f"{option}: {field.var} has no {role} {shown}. It has {held}.")
             kept |= inside
         field = field.subset(np.flatnonzero(kept))
     return field

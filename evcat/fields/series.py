@@ -1,6 +1,6 @@
 """A table of times and values, as lone series."""
 
-from contextlib import suppress
+import re
 
 import numpy as np
 import xarray as xr
@@ -8,6 +8,7 @@ import xarray as xr
 from evcat.errors import InputError
 from evcat.fields.sources import Opened
 from evcat.tabular import LAT, LON, TIME, key, read_table
+from evcat.tabular.table import MISSING
 
 _CLOCK = ("year", "month", "day", "hour", "minute", "second", "doy")
 
@@ -28,15 +29,9 @@ def open_table(path: str, date_order: str | None) -> Opened:
     keys = {key(name) for name in (*TIME, *_CLOCK, *LON, *LAT, "time_utc")}
     variables = {}
     for name in (name for name in table.names if key(name) not in keys):
-        texts = table.text(name)
-        if not any(text[:1].isdigit() or text[1:2].isdigit() for text in texts):
-            continue  # A column of words.
-        with suppress(InputError) if _are_labels(texts) else suppress():
-            label = name.partition("(")[0].partition("[")[0].strip() or name
+        texts = [text for text in table.text(name) if text.lower() not in MISSING]
+        words = sum(not re.match(r"[-+−.,]*\d", text) for text in texts)
+        if 2 * words < len(texts):
+            label = re.split(r"[(\[]", name)[0].strip() or name
             variables[label] = ("time", table.numbers(name), {"units": table.unit(name) or ""})
     return Opened(xr.Dataset(variables, coords), path)
-
-
-def _are_labels(texts: np.ndarray) -> bool:
-    """Whether most cells have letters, as station codes do."""
-    return 2 * sum(any(map(str.isalpha, text)) for text in texts) > len(texts)

@@ -123,9 +123,8 @@ def find_timing(
             f"--axis time={roles['lead']} --time-units 'hours since 2020-01-01'."
         )
     if {"time", "init", "lead"} <= {*held}:  # Valid time is init + lead, unless it is the axis.
-        del held[
-            "lead" if roles["time"] in array.dims and spans["lead"] <= spans["time"] else "time"
-        ]
+        is_axis = roles["time"] in array.dims and roles["time"] in array.coords
+        del held["lead" if is_axis and spans["lead"] <= spans["time"] else "time"]
     running = spans["time"] | spans["lead"]
     dims = sorted(
         {dim for key in held.values() for dim in key.dims},

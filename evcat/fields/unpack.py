@@ -6,7 +6,9 @@ from typing import Any
 
 import numpy as np
 
-_NEVER_WRITTEN = 9.9e36  # NetCDF fills floats with 9.97e36 where a file names no fill value.
+from evcat.regions.survey import NEVER_WRITTEN, survey
+
+_FEW = 10_000  # Values that are not worth loading a kernel for, such as coordinates.
 
 
 def decimal(values: Any) -> np.ndarray:
@@ -85,10 +87,8 @@ def _no_data(raw: np.ndarray, attrs: Mapping[Any, Any], stored: np.dtype) -> np.
     if stored.kind == "f" or all(limit.dtype.kind != "f" for limit in [*low, *high]):
         cast = raw.dtype.type if stored.kind == "f" else float
         tests += [raw < cast(limit) for limit in low] + [raw > cast(limit) for limit in high]
-    if raw.dtype.kind == "f" and raw.size:
-        extreme = max(np.fmax.reduce(raw, axis=None), -np.fmin.reduce(raw, axis=None))
-        if float(extreme) >= _NEVER_WRITTEN:
-            tests.append(np.abs(raw) >= np.float32(_NEVER_WRITTEN))
+    if raw.dtype in (np.float32, np.float64) and (raw.size < _FEW or survey(raw).has_huge):
+        tests.append(np.abs(raw) >= raw.dtype.type(NEVER_WRITTEN))
     bad = None
     for test in tests:
         bad = test if bad is None else bad | test
