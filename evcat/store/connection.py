@@ -14,7 +14,7 @@ import duckdb
 from evcat.errors import InputError
 from evcat.store.result import Result, sql_errors
 from evcat.store.schemas import all_columns, sql_files, without_comments
-from evcat.store.state import EARTH, Folder, State
+from evcat.store.state import EARTH, NO_CRS, Folder, State
 
 _LISTS_EVERYTHING = {"show", "information_schema", "duckdb_views", "duckdb_functions"}
 
@@ -51,6 +51,8 @@ class Connection:
         self._functions: set[str] = set()
         self._waiting = {**sql_files("views"), **sql_files("macros")}
         self._waiting.update(dict.fromkeys([*sql_files("tables"), "_records"], ""))
+        crs = literal(EARTH if self.state.crs == EARTH else "")
+        self._waiting["_catalog_crs"] = f"CREATE MACRO _catalog_crs() AS {crs}"
 
     def define(self, sql: str) -> None:
         """Create whatever some SQL names, and all that this needs in turn."""
@@ -61,6 +63,20 @@ class Connection:
                 self.define(without_comments(text))
                 with sql_errors():
                     self.db.execute(text or f"CREATE VIEW {name} AS {self._stored(name)}")
+        for name in words.keys() - self._functions:
+            if name.startswith("_shapely_"):
+                self._add_spatial(name)
+
+    def _add_spatial(self, name: str) -> None:
+        from evcat.store.spatial import FUNCTIONS, sql_function
+
+        own = name.removeprefix("_shapely_")
+        if "_km" in own and self.state.crs == NO_CRS:
+            refusal = literal(f"{own} needs shapes on Earth, and this catalog's are on a plane.")
+            self.db.execute(f"CREATE MACRO {name}(a, b := NULL) AS error({refusal})::DOUBLE")
+            self._functions.add(name)
+        elif own in FUNCTIONS:
+            self.add_function(name, *sql_function(own))
 
     def add_function(
         self,

@@ -2,20 +2,15 @@
 -- side never overlap, so only two exact halves can compete, and then the more confident one wins.
 -- A pair is placed at its observed object.
 CREATE MACRO _detections(chosen) AS TABLE
-WITH parts AS (FROM _scored_objects(chosen)),
-candidates AS (
-    SELECT o.comparison, o.series, fc_key, obs_key, iou, obs.x, obs.y, obs.lon, obs.lat
-    FROM _overlaps AS o
-    JOIN parts AS fc
-        ON (fc.comparison, fc.series, fc.key, fc.side) = (o.comparison, o.series, fc_key, 'fc')
-    JOIN parts AS obs
-        ON (obs.comparison, obs.series, obs.key, obs.side) = (o.comparison, o.series, obs_key, 'obs')
-    WHERE iou >= 0.5 - 1e-9 AND fc.class IS NOT DISTINCT FROM obs.class
+WITH candidates AS (
+    SELECT comparison, series, fc_key, obs_key, iou, obs_x, obs_y, obs_lon, obs_lat
+    FROM _class_overlaps(chosen)
+    WHERE iou >= 0.5 - 1e-9
     QUALIFY
         row_number() OVER (
-            PARTITION BY o.comparison, o.series, obs_key ORDER BY fc.confidence DESC, fc_key
+            PARTITION BY comparison, series, obs_key ORDER BY fc_confidence DESC, fc_key
         ) = 1
-        AND row_number() OVER (PARTITION BY o.comparison, o.series, fc_key ORDER BY obs_key) = 1
+        AND row_number() OVER (PARTITION BY comparison, series, fc_key ORDER BY obs_key) = 1
 ),
 pairs AS (
     SELECT *, 'fc' AS side, fc_key AS key FROM candidates
@@ -25,10 +20,10 @@ pairs AS (
 SELECT
     comparison, time, season, init_time, lead_hours, lead, member, class, side, key, confidence,
     iou AS pair_iou,
-    coalesce(pairs.x, parts.x) AS x,
-    coalesce(pairs.y, parts.y) AS y,
-    coalesce(pairs.lon, parts.lon) AS lon,
-    coalesce(pairs.lat, parts.lat) AS lat
-FROM parts
+    coalesce(obs_x, x) AS x,
+    coalesce(obs_y, y) AS y,
+    coalesce(obs_lon, lon) AS lon,
+    coalesce(obs_lat, lat) AS lat
+FROM _scored_objects(chosen)
 LEFT JOIN pairs USING (comparison, series, side, key)
 WHERE verifiable OR iou IS NOT NULL;

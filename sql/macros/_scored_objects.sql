@@ -5,14 +5,11 @@ WITH outcomes AS (
     SELECT *, 'fc' AS side, fc_key AS key, fc_object_id AS object_id FROM _object_outcomes
     UNION ALL
     SELECT *, 'obs', obs_key, obs_object_id FROM _object_outcomes
-),
-measures AS (
-    SELECT COLUMNS('^(key|class|area|x|y|lon|lat|confidence)$') FROM _object_sides
 )
 SELECT
     comparison, series, tick, time, season, init_time, lead_hours, lead, member, side,
     outcome <> 'unverifiable' AS verifiable,
-    measures.*
+    _object_measures.*
 FROM outcomes
-JOIN measures USING (key)
+JOIN _object_measures USING (key)
 WHERE comparison IN chosen AND (outcome <> 'unverifiable' OR key <> object_id);

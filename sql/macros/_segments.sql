@@ -2,51 +2,47 @@
 -- Two of one class are a pair when their IoU is over 0.5, which no third can also reach.
 -- What two segments share is counted on the observed one's row.
 CREATE MACRO _segments(chosen, stuff) AS TABLE
-WITH named AS (
+WITH segments AS (
     SELECT
-        *,
-        CASE
-            WHEN class IN stuff::VARCHAR[]
-                THEN min(key) OVER (PARTITION BY comparison, series, tick, side, class)
-            ELSE key
-        END AS segment
+        comparison, series, tick, time, season, init_time, lead_hours, lead, member, side, class,
+        _segment_id(key, class, stuff) AS segment,
+        sum(area) AS segment_area,
+        bool_or(verifiable) AS verifiable,
+        arg_max(COLUMNS(['x', 'y', 'lon', 'lat']), area)
     FROM _scored_objects(chosen)
-),
-parts AS (
-    SELECT *, sum(area) OVER (PARTITION BY comparison, series, side, segment) AS segment_area
-    FROM named
+    GROUP BY ALL
 ),
 shared AS (
     SELECT
-        o.comparison, o.series, o.tick,
-        fc.segment AS fc_segment,
-        obs.segment AS obs_segment,
-        sum(shared_area) AS shared,
-        shared / (any_value(fc.segment_area + obs.segment_area) - shared) AS segment_iou
-    FROM _overlaps AS o
-    JOIN parts AS fc
-        ON (fc.comparison, fc.series, fc.key, fc.side) = (o.comparison, o.series, fc_key, 'fc')
-    JOIN parts AS obs
-        ON (obs.comparison, obs.series, obs.key, obs.side) = (o.comparison, o.series, obs_key, 'obs')
-    WHERE fc.class IS NOT DISTINCT FROM obs.class
-    GROUP BY o.comparison, o.series, o.tick, fc.segment, obs.segment
-),
-overlapping AS (
-    SELECT comparison, series, side, segment, sum(shared) AS shared, max(segment_iou) AS best_iou
-    FROM (
-        SELECT *, 'fc' AS side, fc_segment AS segment FROM shared
-        UNION ALL
-        SELECT *, 'obs', obs_segment FROM shared
-    )
+        comparison, series, tick,
+        _segment_id(fc_key, fc_class, stuff) AS fc_segment,
+        _segment_id(obs_key, obs_class, stuff) AS obs_segment,
+        sum(shared_area) AS shared
+    FROM _class_overlaps(chosen)
     GROUP BY ALL
 ),
-segments AS (
+pairs AS (
+    SELECT shared.*, shared / (fc_area + obs_area - shared) AS segment_iou
+    FROM shared
+    LEFT JOIN (
+        SELECT comparison, series, tick, segment AS fc_segment, segment_area AS fc_area
+        FROM segments WHERE side = 'fc'
+    ) USING (comparison, series, tick, fc_segment)
+    LEFT JOIN (
+        SELECT comparison, series, tick, segment AS obs_segment, segment_area AS obs_area
+        FROM segments WHERE side = 'obs'
+    ) USING (comparison, series, tick, obs_segment)
+),
+overlapping AS (
     SELECT
-        comparison, series, side, segment, time, season, init_time, lead_hours, lead, member, class,
-        sum(area) AS segment_area,
-        bool_or(verifiable) AS verifiable,
-        arg_max(COLUMNS(['x', 'y', 'lon', 'lat']), (area, -key))
-    FROM parts
+        comparison, series, tick, side, segment,
+        sum(shared) AS shared,
+        max(segment_iou) AS best_iou
+    FROM (
+        SELECT *, 'fc' AS side, fc_segment AS segment FROM pairs
+        UNION ALL
+        SELECT *, 'obs', obs_segment FROM pairs
+    )
     GROUP BY ALL
 )
 SELECT
@@ -56,4 +52,4 @@ SELECT
     CASE side WHEN 'obs' THEN coalesce(shared, 0) ELSE 0 END AS shared_area,
     segment_area - CASE side WHEN 'obs' THEN 0 ELSE coalesce(shared, 0) END AS joint_area
 FROM segments
-LEFT JOIN overlapping USING (comparison, series, side, segment);
+LEFT JOIN overlapping USING (comparison, series, tick, side, segment);

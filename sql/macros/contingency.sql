@@ -41,5 +41,9 @@ rates AS (
     FROM counts
 )
 SELECT COLUMNS(lambda c: per = 'cell' OR c NOT IN ('pofd', 'ets', 'hss', 'pss', 'sedi'))
-FROM rates
-ORDER BY _sort_key(COLUMNS(['comparison'] || keys));
+FROM query(
+    printf(
+        'SELECT %1$s, * EXCLUDE (%1$s) FROM rates ORDER BY _sort_key(%2$s)',
+        _column_list(keys), _column_list(keys).replace(',', '), _sort_key(')
+    )
+);

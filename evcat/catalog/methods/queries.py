@@ -9,8 +9,11 @@ if TYPE_CHECKING:
 
 
 class Queries(Base):
-    def sql(self, query: str) -> "pd.DataFrame":
-        """Run one query that only reads. Rows with shapes come as a GeoDataFrame."""
+    def sql(self, query: str | None = None) -> "pd.DataFrame":
+        """Run one query that only reads. Rows with shapes come as a GeoDataFrame.
+
+        A single word names a ready-made query or a view. With no query, those queries are listed.
+        """
         return sql(self._connect(), query).to_pandas()
 
     def export(self, view: str, output: PathLike) -> Path:

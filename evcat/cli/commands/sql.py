@@ -11,10 +11,18 @@ from evcat.errors import log
 @command()
 def sql(
     catalog: CatalogPath,
-    query: Annotated[str, typer.Argument(help="One query that only reads.")],
+    query: Annotated[
+        str | None,
+        typer.Argument(
+            help="One query that only reads, or the name of a view or ready-made query."
+        ),
+    ] = None,
     format: FormatOption = Format.table,
 ) -> None:
-    """Query the catalog with DuckDB's SQL."""
+    """Query the catalog with DuckDB's SQL.
+
+    With no query, lists the ready-made ones, such as worst_misses.
+    """
     from evcat.catalog.queries import sql
 
     print_rows(sql(connect(catalog), query), format)
@@ -23,7 +31,7 @@ def sql(
 @command()
 def export(
     catalog: CatalogPath,
-    view: Annotated[str, typer.Argument(help="A view, such as events, or a query.")],
+    view: Annotated[str, typer.Argument(help="A view such as events, or a query or its name.")],
     output: Annotated[
         Path, typer.Option("-o", "--output", help="A .parquet, .gpkg, .geojson, .csv or .duckdb.")
     ],

@@ -1,0 +1,114 @@
+"""The shapely functions behind the spatial macros, which name them as `_shapely_NAME`."""
+
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+import shapely
+
+from evcat.fields.sphere import RADIUS_KM, to_vectors
+
+_STEP = 0.1  # Degrees. An edge this long strays from its chord by a few metres.
+
+
+def area_km2(shapes: np.ndarray) -> np.ndarray:
+    """Exact for edges that are straight in longitude and latitude, as a cell's are."""
+    polygons, owner = _simple_parts(shapes)
+    rings, polygon = shapely.get_rings(shapely.orient_polygons(polygons), return_index=True)
+    corners, ring = shapely.get_coordinates(rings, return_index=True)
+    lon, lat = np.radians(corners).T
+    height = np.sin((lat[1:] + lat[:-1]) / 2) * np.sinc(np.diff(lat) / (2 * np.pi))
+    strips = -np.diff(lon) * height * (np.diff(ring) == 0)
+    return RADIUS_KM**2 * np.bincount(owner[polygon[ring[1:]]], strips, len(shapes))
+
+
+def distance_km(a: np.ndarray, b: np.ndarray) -> np.ndarray:
+    """Along a great circle between the nearest points of two shapes. NaN if one is empty."""
+    distance = np.where(shapely.is_empty(a) | shapely.is_empty(b), np.nan, 0.0)
+    apart = np.flatnonzero((distance == 0) & ~shapely.intersects(a, b))
+    size = shapely.length(a[apart]) + shapely.length(b[apart])
+    batch = np.cumsum(size) // (_STEP * 200_000)  # Bounds the corners held at once.
+    for rows in np.split(apart, np.flatnonzero(np.diff(batch)) + 1) if len(apart) else ():
+        ours, theirs = _Outlines(a[rows]), _Outlines(b[rows])
+        angle = np.minimum(ours.angle_to(theirs), theirs.angle_to(ours))
+        distance[rows] = RADIUS_KM * angle
+    return distance
+
+
+class _Outlines:
+    """The corners of some shapes as unit vectors, at most a step apart."""
+
+    def __init__(self, shapes: np.ndarray) -> None:
+        parts, owner = _simple_parts(shapely.segmentize(shapes, _STEP))
+        rings, polygon = shapely.get_rings(parts, return_index=True)
+        thin = shapely.get_dimensions(parts) < 2
+        corners, line = shapely.get_coordinates(np.append(rings, parts[thin]), return_index=True)
+        self.n, self.line = len(shapes), line
+        self.owner = np.append(owner[polygon], owner[thin])[line]
+        self.points = to_vectors(*corners.T)
+        # A fourth axis keeps each row's shapes further from the other rows' than any chord is long.
+        self.keyed = np.column_stack([self.points, 4.0 * self.owner])
+
+    def angle_to(self, other: "_Outlines") -> np.ndarray:
+        """For each row, from our nearest corner to the other's edges."""
+        from scipy.spatial import cKDTree
+
+        near = cKDTree(other.keyed, balanced_tree=False).query(self.keyed)[1]
+        start, least = other.points[near], np.full(self.n, np.inf)
+        for step in (-1, 1):
+            next_to = np.clip(near + step, 0, len(other.line) - 1)
+            edge = other.points[np.where(other.line[next_to] == other.line[near], next_to, near)]
+            edge -= start
+            along = np.vecdot(self.points - start, edge) / np.maximum(np.vecdot(edge, edge), 1e-300)
+            foot = start + np.clip(along, 0, 1)[:, None] * edge
+            sine = np.linalg.norm(np.cross(self.points, foot), axis=1)
+            np.minimum.at(least, self.owner, np.arctan2(sine, np.vecdot(self.points, foot)))
+        return least
+
+
+def _simple_parts(shapes: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Points, lines and polygons, with the index of the shape that each is part of."""
+    owner = np.arange(len(shapes))
+    while (shapely.get_type_id(shapes) >= shapely.GeometryType.MULTIPOINT).any():
+        shapes, index = shapely.get_parts(shapes, return_index=True)
+        owner = owner[index]
+    return shapes, owner
+
+
+# By name: the function, how many shapes it takes, and the type that it gives.
+FUNCTIONS: dict[str, tuple[Callable[..., np.ndarray], int, str]] = {
+    "intersects": (shapely.intersects, 2, "BOOLEAN"),
+    "contains": (shapely.contains, 2, "BOOLEAN"),
+    "covers": (shapely.covers, 2, "BOOLEAN"),
+    "intersection": (shapely.intersection, 2, "BLOB"),
+    "envelope": (shapely.envelope, 1, "BLOB"),
+    "centroid": (shapely.centroid, 1, "BLOB"),
+    "area": (shapely.area, 1, "DOUBLE"),
+    "area_km2": (area_km2, 1, "DOUBLE"),
+    "distance_km": (distance_km, 2, "DOUBLE"),
+}
+
+
+def sql_function(name: str) -> tuple[Callable[..., pa.Array], list[str], str]:
+    """A function of Arrow columns of WKB, with the types that it takes and gives."""
+    function, n_shapes, gives = FUNCTIONS[name]
+
+    def call(*columns: pa.ChunkedArray) -> pa.Array:
+        result: Any = function(*map(_shapes, columns))
+        return (
+            pa.array(shapely.to_wkb(result), pa.binary()) if gives == "BLOB" else pa.array(result)
+        )
+
+    # DuckDB counts the parameters.
+    exact = (lambda a: call(a)) if n_shapes == 1 else (lambda a, b: call(a, b))
+    return exact, ["BLOB"] * n_shapes, gives
+
+
+def _shapes(column: pa.ChunkedArray) -> np.ndarray:
+    """A shape that many rows share is parsed and indexed once."""
+    encoded = column.combine_chunks().dictionary_encode()
+    distinct = shapely.from_wkb(encoded.dictionary.to_numpy(zero_copy_only=False))
+    if 8 * len(distinct) < len(column):
+        shapely.prepare(distinct)
+    return distinct[encoded.indices.to_numpy()]
