@@ -11,13 +11,21 @@ from evcat._version import __version__ as __version__
 # Imported on first use, so that `evcat --help` does not wait for xarray and numba.
 _EXPORTS = {
     "Catalog": "evcat.catalog",
+    "Curve": "evcat.evaluation.entry",
+    "Entry": "evcat.evaluation.entry",
     "EvaluationReport": "evcat.evaluation.report",
+    "Evaluator": "evcat.catalog.evaluate",
     "EvcatWarning": "evcat.errors",
     "InputError": "evcat.errors",
+    "Samples": "evcat.evaluation.entry",
+    "aggregate": "evcat.catalog.rankings",
     "climatology": "evcat.detection.climatology",
     "demo": "evcat.catalog.demo",
     "evaluate": "evcat.catalog.evaluate",
+    "inspect": "evcat.fields.describe",
+    "leaderboard": "evcat.catalog.rankings",
     "scorer": "evcat.evaluation.registry",
+    "scorers": "evcat.evaluation.registry",
     "verify": "evcat.catalog.verify",
 }
 _MODULES = ("plot", "scores")

@@ -104,7 +104,8 @@ def _print_markdown(result: "Result") -> None:
 
 
 def _print_table(result: "Result", title: str) -> None:
-    rows = list(result.rows(_MOST_ROWS + 1))
+    result = result.compact()
+    rows, spare = list(result.rows(_MOST_ROWS + 1)), list(result.spare or _SPARE)
     notes = [f"Only the first {_MOST_ROWS} rows are shown."] if len(rows) > _MOST_ROWS else []
     rows, columns = rows[:_MOST_ROWS], []
     for k, name in enumerate(_shown(result.columns)):
@@ -123,7 +124,7 @@ def _print_table(result: "Result", title: str) -> None:
     def dispensable(column: tuple[str, list[str]]) -> int:
         if rows and not "".join(column[1][2:]).strip():
             return 0
-        return 1 + _SPARE.index(column[0]) if column[0] in _SPARE else len(_SPARE) + 1
+        return 1 + spare.index(column[0]) if column[0] in spare else len(spare) + 1
 
     hidden = []
     for column in sorted(columns, key=lambda c: (dispensable(c), -columns.index(c))):
