@@ -14,14 +14,15 @@ from evcat.detection.options import amount, components, only_other, smoothing
 from evcat.errors import InputError
 from evcat.fields.field import Field
 from evcat.fields.nearby import chord, in_space
-from evcat.fields.units import same_units
+from evcat.fields.units import conversion, same_units
 
-_PASCALS = {
-    **dict.fromkeys(["pa", "pascal", "pascals"], 1.0),
-    **dict.fromkeys(["hpa", "hectopascal", "hectopascals"], 100.0),
-    **dict.fromkeys(["mb", "mbar", "millibar", "millibars"], 100.0),
-    "kpa": 1000.0,
-}
+
+def _pascals(unit: str | None) -> float | None:
+    """The size of a unit of pressure, and None for any other."""
+    try:
+        return conversion(unit or "", "Pa")[0]
+    except InputError:
+        return None
 
 
 class CycloneDetector(Detector):
@@ -44,7 +45,7 @@ class CycloneDetector(Detector):
     ) -> None:
         text = str(depth).strip().lower()
         letters = re.search(r"(?<![a-z])[a-z]+$", text)
-        self._unit = _PASCALS.get(letters[0]) if letters else None
+        self._unit = _pascals(letters[0]) if letters else None
         number = text[: letters.start()] if letters and self._unit else depth
         wanted = "a rise such as 2hPa or 200Pa, or a number above 0 in the field's units"
         self._depth = amount("--depth", number, wanted, 1e-30) * (self._unit or 1)
@@ -63,7 +64,7 @@ class CycloneDetector(Detector):
     def bind(self, field: Field, companions: Mapping[str, Field]) -> None:
         self._rise = self._depth
         if self._unit:
-            pascals = _PASCALS.get((field.units or "").strip().lower())
+            pascals = _pascals(field.units)
             if pascals is None:
                 raise InputError(
                     f"--depth is {self._depth:g} Pa, and {field.var} has "

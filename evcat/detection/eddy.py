@@ -1,6 +1,7 @@
 """Ocean eddies: the cores where rotation outweighs strain."""
 
 from collections.abc import Mapping
+from contextlib import suppress
 from typing import Any
 
 import numpy as np
@@ -12,11 +13,9 @@ from evcat.detection.metric import Metric
 from evcat.detection.options import amount, components, smoothing
 from evcat.errors import InputError, check_choice
 from evcat.fields.field import Field
-from evcat.fields.units import same_units
+from evcat.fields.units import conversion
 
 _GRAVITY, _OMEGA = 9.81, 7.2921e-5
-_METRES = {"m": 1.0, "cm": 0.01, "mm": 0.001}
-_SPEEDS = {"m/s": 1.0, "cm/s": 0.01, "mm/s": 0.001, "km/h": 1 / 3.6, "knots": 1852 / 3600}
 
 
 class EddyDetector(Detector):
@@ -75,10 +74,10 @@ class EddyDetector(Detector):
             )
         self._metric = metric = Metric(grid)
         if self._u:
-            self._scales = [_to_si(one, _SPEEDS, "") for one in (field, companions["v"])]
+            self._scales = [_to_si(one, "m/s", "") for one in (field, companions["v"])]
             self._turn = grid.kind in ("projected", "curvilinear") and self._is_eastward(field)
         else:
-            self._scales = [_to_si(field, _METRES, " For velocities, give --u and --v.")]
+            self._scales = [_to_si(field, "m", " For velocities, give --u and --v.")]
         self._low_pass = None
         if self._wavelength:
             spacings = (np.nanmedian(step, axis=1) / 1000 for step in (metric.dx, metric.dy))
@@ -139,11 +138,11 @@ class EddyDetector(Detector):
         return Detection(inside, spin, valid, (polarity > 0) + np.int8(1), columns=columns)
 
 
-def _to_si(field: Field, known: Mapping[str, float], hint: str) -> float:
-    for unit, factor in known.items():
-        if field.units and same_units(field.units, unit):
-            return factor
+def _to_si(field: Field, unit: str, hint: str) -> float:
+    with suppress(InputError):
+        if field.units:
+            return conversion(field.units, unit)[0]
     raise InputError(
         f"{field.var} has {f'the units {field.units!r}' if field.units else 'no units'}, and "
-        f"eddies need one of {', '.join(known)}. Set its units attribute.{hint}"
+        f"eddies need {unit} or a multiple of it. Check its units attribute.{hint}"
     )

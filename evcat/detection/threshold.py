@@ -1,64 +1,19 @@
-"""Objects where a field is beyond a threshold."""
+"""Objects where a field is beyond a threshold: a number, a percentile of each cell, or a map."""
 
-import math
-import re
-from typing import Any, NamedTuple
+from collections.abc import Mapping
+from typing import Any
 
 import numpy as np
+import xxhash
 
 from evcat.detection.base import Block, Detection, Detector
-from evcat.errors import InputError
-
-_TESTS = {"ge": np.greater_equal, "gt": np.greater, "le": np.less_equal, "lt": np.less}
-_SIGNS = {">=": "ge", ">": "gt", "<=": "le", "<": "lt", "≥": "ge", "≤": "le", "": "ge"}
-
-
-class Threshold(NamedTuple):
-    test: str
-    value: float
-
-    def __str__(self) -> str:
-        return f"{self.test}{self.value!r}".removesuffix(".0")
-
-    def apply(self, values: np.ndarray) -> np.ndarray:
-        """Compare in the field's own precision, so that a float32 0.1 is at or above 0.1."""
-        with np.errstate(over="ignore"):
-            return _TESTS[self.test](values, values.dtype.type(self.value))
-
-
-def parse_threshold(text: Any) -> Threshold:
-    """A number (at or above it), or one led by gt, ge, lt, le, >, >=, < or <=.
-
-    >>> str(parse_threshold("> 0.3")), str(parse_threshold(10))
-    ('gt0.3', 'ge10')
-    """
-    found = re.fullmatch(r"([gl][te]|[<>]=?|[≥≤]|)\s*([^_]+)", str(text).strip().lower())
-    try:
-        if found and math.isfinite(value := float(found[2])):
-            return Threshold(_SIGNS.get(found[1], found[1]), value + 0.0)
-    except ValueError:
-        pass
-    raise InputError(
-        f"The threshold {text!r} is not understood. Write 10 (at or above), gt0.3, le273.15, or "
-        "the same with >, >=, < or <=."
-    )
-
-
-def smoothed(values: np.ndarray, sigma: float, wraps: bool) -> np.ndarray:
-    """A Gaussian mean over the cells with data, in float32 so that a plateau keeps its value."""
-    from scipy.ndimage import gaussian_filter
-
-    def blur(array: np.ndarray) -> np.ndarray:
-        modes = ["constant", "wrap" if wraps else "constant"]
-        return gaussian_filter(array, sigma, output=np.float64, mode=modes, axes=(1, 2))
-
-    missing = np.isnan(values)
-    steady = (missing == missing[0]).all()
-    weight = blur((~(missing[:1] if steady else missing)).astype(np.float32))
-    with np.errstate(invalid="ignore", divide="ignore"):
-        result = (blur(np.where(missing, 0, values)) / weight).astype(np.float32)
-    result[missing] = np.nan
-    return result
+from evcat.detection.filters import smoothed
+from evcat.detection.limits import Baseline, read_limits
+from evcat.detection.options import amount, smoothing
+from evcat.detection.watershed import basins
+from evcat.errors import InputError, warn
+from evcat.fields.field import Field
+from evcat.fields.thresholds import parse_any_threshold
 
 
 class ThresholdDetector(Detector):
@@ -66,22 +21,69 @@ class ThresholdDetector(Detector):
 
     name = "threshold"
 
-    def __init__(self, *, threshold: Any = None, smooth: float = 0.0) -> None:
+    def __init__(
+        self,
+        *,
+        threshold: Any = None,
+        baseline: Any = None,
+        threshold_var: str | None = None,
+        smooth: float = 0.0,
+        watershed: float | None = None,
+    ) -> None:
         if threshold is None:
             raise InputError("Give a threshold, such as --threshold 10 (threshold= in Python).")
-        if not 0 <= smooth <= 1000:
-            raise InputError(f"--smooth cannot be {smooth}. Give a width of 0 to 1000 cells.")
-        self.threshold, self.smooth = parse_threshold(threshold), float(smooth)
-        self.below = self.threshold.test in ("le", "lt")
+        self.threshold, self.smooth = parse_any_threshold(threshold), smoothing(smooth)
+        self.below = self.threshold.below
+        if baseline is not None and self.threshold.kind != "percentile":
+            warn(
+                f"The threshold {self.threshold} is no percentile, such as p95: no --baseline is used."
+            )
+            baseline = None
+        if threshold_var is not None and self.threshold.kind != "map":
+            raise InputError("--threshold-var goes with a file, such as --threshold limits.nc.")
+        self._baseline, self._var = Baseline(baseline), threshold_var
+        wanted = "how far a peak must stand above its saddle, above 0 and in the field's units"
+        self._depth = (
+            None if watershed is None else amount("--watershed", watershed, wanted, 1e-300)
+        )
+        self._limits: np.ndarray | None = None
+
+    def bind(self, field: Field, companions: Mapping[str, Field]) -> None:
+        if self.threshold.kind == "map":
+            self._limits = read_limits(self.threshold.value, self._var, field)
+            self.threshold = self.threshold._replace(value=None)
 
     def config(self) -> dict[str, Any]:
-        return {"threshold": str(self.threshold), "smooth": self.smooth}
+        config: dict[str, Any] = {"threshold": str(self.threshold), "smooth": self.smooth}
+        if self._depth:
+            config["watershed"] = self._depth
+        if baseline := self._baseline.text():
+            config["baseline"] = baseline
+        if self.threshold.kind == "map":
+            config["threshold_digest"] = self.absolute_threshold()
+        return config
 
     def absolute_threshold(self) -> Any:
-        return self.threshold.value
+        if self.threshold.kind == "map":
+            assert self._limits is not None
+            return xxhash.xxh3_64_hexdigest(np.nan_to_num(self._limits, nan=np.inf).tobytes())
+        return self.threshold.value if self.threshold.kind == "number" else None
+
+    def prepare(self, field: Field, held: Mapping[str, np.ndarray]) -> dict[str, np.ndarray]:
+        if self.threshold.kind == "percentile":
+            self._limits = held.get("threshold")
+            if self._limits is None:
+                share = self.threshold.value
+                self._limits = self._baseline.percentile(field, share, self.reading)
+        return {} if self._limits is None else {"threshold": self._limits}
 
     def __call__(self, block: Block) -> Detection:
-        values = block.values
+        values, valid, parts = block.values, None, None
         if self.smooth:
             values = smoothed(values, self.smooth, block.grid.wraps)
-        return Detection(self.threshold.apply(values))
+        inside = self.threshold.apply(values, self._limits)
+        if self._limits is not None and (unknown := np.isnan(self._limits)).any():
+            valid = ~(np.isnan(values) | unknown)
+        if self._depth:
+            parts = basins(values, inside, self.below, self._depth, block.grid.wraps)
+        return Detection(inside, valid=valid, borders=parts)
