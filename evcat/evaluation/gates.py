@@ -10,6 +10,7 @@ from typing import Any
 from evcat.errors import InputError
 from evcat.evaluation.entry import Better, Entry, badness, show_pairs
 from evcat.evaluation.spec import LONGEST, option_name, parse_spec
+from evcat.slicing import UNASSIGNED
 
 _TESTS = {">=": operator.ge, ">": operator.gt, "<=": operator.le, "<": operator.lt}
 _SPELLINGS = {"≥": ">=", "≤": "<="}
@@ -17,7 +18,10 @@ _SPELLINGS = {"≥": ">=", "≤": "<="}
 
 @dataclass(frozen=True)
 class Gate:
-    """A bound on each entry of a scorer whose options and slice have the values in `where`."""
+    """A bound on each entry of a scorer whose options and slice have the values in `where`.
+
+    What lies outside the user's regions, seasons or manifest is bound only if `where` names it.
+    """
 
     text: str
     scorer: str
@@ -69,6 +73,7 @@ class Gate:
             for entry in entries
             if option_name(entry.scorer) == self.scorer
             and all(entry.has(key, value) for key, value in self.where.items())
+            and all(key in self.where for key, at in entry.slice.items() if at == UNASSIGNED)
         ]
         if not covered:
             return [f"{self.text}: the report has no such score"]

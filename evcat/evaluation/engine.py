@@ -1,0 +1,263 @@
+"""Score a block of cases with every scorer, on every slice. A task is a list of blocks."""
+
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+from itertools import product
+from typing import Any
+
+import numpy as np
+import xxhash
+
+from evcat.evaluation import bands
+from evcat.evaluation.keys import SPATIAL, group_cases
+from evcat.evaluation.pair import Pair, Values
+from evcat.evaluation.patches import CellFinder, Patch
+from evcat.evaluation.scorer import Scorer, describe_error, needs
+from evcat.evaluation.totals import Cell, Slice, Total, Totals, stack
+from evcat.runtime.threads import thread_map
+from evcat.scores.block import Block, Space
+from evcat.slicing.slices import Slices
+
+
+@dataclass(frozen=True, eq=False)
+class Plan:
+    """All that is fixed over the batches. `groupings` lists each scorer's sets of keys."""
+
+    scorers: list[Scorer]
+    groupings: list[list[list[str]]]
+    slices: Slices
+    space: Space
+    weights: np.ndarray | None
+    bands: list[float]
+    regions: dict[str, Patch]
+    events: CellFinder | None
+    keep_samples: bool
+
+    @cached_property
+    def halo(self) -> int:
+        return max((s._score.halo(s.options) for s in self.scorers), default=0)
+
+    @cached_property
+    def by_place(self) -> dict[tuple[str, ...], list[int]]:
+        """The scorers, by the keys that cut their frames up."""
+        found = defaultdict(list)
+        for number, (keys, *_) in enumerate(self.groupings):
+            found[tuple(key for key in SPATIAL if key in keys)].append(number)
+        return dict(found)
+
+    def patch(self, region: str | None, event: int | None) -> Patch | None:
+        """None for the whole frame. An event is given by its place among the footprints."""
+        patch = None if region is None else self.regions[region]
+        if event is None:
+            return patch
+        assert self.events is not None and self.space.grid is not None
+        cells = self.events.cells(event)
+        return Patch(self.space.grid, cells if patch is None else cells[_among(cells, patch.cells)])
+
+    def space_of(self, patch: Patch | None) -> Space:
+        return self.space if patch is None else Space.of(patch.grid)
+
+
+def _among(values: np.ndarray, rising: np.ndarray) -> np.ndarray:
+    return rising.take(np.searchsorted(rising, values), mode="clip") == values  # type: ignore[no-any-return]
+
+
+@dataclass(frozen=True, eq=False)
+class Batch:
+    """`first` is the number of its first case among those of all batches."""
+
+    plan: Plan
+    pair: Pair
+    first: int
+
+
+def score_blocks(batch: Batch, blocks: Sequence[np.ndarray]) -> Iterator[Totals]:
+    """Frames are read on this thread, and scored on all."""
+    read = (batch.pair.read(cases, batch.plan.halo) for cases in blocks)
+    return thread_map(lambda values: _Scoring(batch, values).run(), read)
+
+
+def score_task(batch: Batch, blocks: Sequence[np.ndarray]) -> list[Totals]:
+    """Blocks are pooled by the caller, in order, so that no digit depends on the workers."""
+    return list(score_blocks(batch, blocks))
+
+
+class _Scoring:
+    """One block. Any earlier cases come in front of it, and are only looked back at."""
+
+    def __init__(self, batch: Batch, values: Values) -> None:
+        self.plan, self.pair, self.first = batch.plan, batch.pair, batch.first
+        self.totals = Totals(digests=_digests(batch.pair, values))
+        self.values, self.n_earlier = values, 0
+        if earlier := values.earlier:
+            self.n_earlier = len(earlier.cases)
+            self.values = Values(
+                np.append(earlier.cases, values.cases),
+                np.concatenate([earlier.prediction, values.prediction], 1),
+                np.concatenate([earlier.truth, values.truth]),
+                {k: np.concatenate([earlier.extras[k], v], 1) for k, v in values.extras.items()},
+            )
+        self.columns = {k: column[self.values.cases] for k, column in self.pair.columns.items()}
+
+    def run(self) -> Totals:
+        for keys, numbers in self.plan.by_place.items():
+            for band, values in self._bands("band" in keys):
+                for place, patch, cases in self._patches(keys):
+                    part = _Part(self, values, patch, cases)
+                    for number in numbers:
+                        try:
+                            self._score(number, (*band, *place), part)
+                        except Exception as error:
+                            self.totals.errors[number, (*band, *place)] = describe_error(error)
+        return self.totals
+
+    def _bands(self, wanted: bool) -> Iterator[tuple[Slice, Values]]:
+        values, edges = self.values, self.plan.bands
+        if not wanted:
+            yield (), values
+            return
+        gaps = np.isnan(values.truth) | np.isnan(values.prediction).all(0)
+        arrays = [values.prediction, values.truth, *values.extras.values()]
+        parts = (bands.split(np.where(gaps, np.nan, a), self.plan.space, edges) for a in arrays)
+        for label, prediction, truth, *extras in zip(bands.band_labels(edges), *parts, strict=True):
+            named = dict(zip(values.extras, extras, strict=True))
+            yield (("band", label),), Values(values.cases, prediction, truth, named)
+
+    def _patches(self, keys: Sequence[str]) -> Iterator[tuple[Slice, Patch | None, np.ndarray]]:
+        events: Any = [(None, np.arange(len(self.values.cases)))]
+        if "event_id" in keys and self.plan.events:
+            events = self.plan.events.footprints.covering(self.columns)
+        regions: Any = self.plan.regions if "region" in keys else [None]
+        for (event, cases), region in product(events, regions):
+            patch = self.plan.patch(region, event)
+            if patch is None or len(patch.cells):
+                place = ("region", region), ("event_id", event)
+                yield tuple(item for item in place if item[1] is not None), patch, cases
+
+    def _score(self, number: int, place: Slice, part: "_Part") -> None:
+        scorer = self.plan.scorers[number]
+        score, options = scorer._score, scorer.options
+        rows = part.statistics(scorer)
+        own = part.cases >= self.n_earlier
+        views: list[tuple[Slice, np.ndarray]] = [((), rows[0])]
+        if "member" in self.plan.groupings[number][0] and members_apart(scorer):
+            views = [((("member", m),), r) for m, r in zip(self.pair.members, rows, strict=True)]
+        elif len(rows) > 1:
+            views = [((), score.pool(rows.swapaxes(0, 1)))]
+        for m, (member, rows) in enumerate(views):
+            held = own & (
+                self.pair.frames[m, self.values.cases[part.cases]] >= 0 if member else True
+            )
+            values = None
+            if self.plan.keep_samples:
+                values = np.asarray(score.finish(rows, part.space, options).value)
+            for keys in self.plan.groupings[number]:
+                for group, cases in part.groups(keys).items():
+                    if len(cases := cases[held[cases]]):
+                        total = Total(score.pool(rows[cases]), int((rows[cases, 0] > 0).sum()), [])
+                        if values is not None:
+                            numbers = self.first + self.values.cases[part.cases[cases]]
+                            total.samples.append((numbers, values[cases]))
+                            self.totals.n_samples += values[cases].size
+                        self.totals.cells[Cell(number, place, (*group, *member))] = total
+
+
+def members_apart(scorer: Scorer) -> bool:
+    """Whether each member of an ensemble is scored on its own."""
+    return "members" not in (*needs(scorer), *scorer.options)
+
+
+class _Part:
+    """Some cases of a block, within a patch. Scorers share its Blocks, and so their statistics."""
+
+    def __init__(
+        self, scoring: _Scoring, values: Values, patch: Patch | None, cases: np.ndarray
+    ) -> None:
+        self._scoring, self.cases, plan = scoring, cases, scoring.plan
+        self.space, weights = plan.space_of(patch), plan.weights
+        index = slice(None) if len(cases) == len(values.cases) else cases
+
+        def cut(array: np.ndarray) -> np.ndarray:
+            return (array if patch is None else patch.crop(array))[..., index, :, :]
+
+        truth = cut(values.truth)
+        if patch is not None:
+            truth = truth if patch.inside.all() else np.where(patch.inside, truth, np.nan)
+            weights = None if weights is None else patch.crop(weights)
+        self._prediction = cut(values.prediction)
+        self._extras = {name: cut(array) for name, array in values.extras.items()}
+        self._model = Block(truth, truth, self.space, weights)
+        self._groups: dict[tuple[str, ...], dict[Slice, np.ndarray]] = {}
+
+    def _block(self, pick: Any) -> Block:
+        extras = {name: pick(array) for name, array in self._extras.items()}
+        return replace(self._model, prediction=pick(self._prediction), extras=extras)
+
+    @cached_property
+    def _each(self) -> list[Block]:
+        return [self._block(lambda a, m=m: a[m]) for m in range(len(self._prediction))]
+
+    @cached_property
+    def _mean(self) -> list[Block]:
+        def mean(array: np.ndarray) -> np.ndarray:
+            held = ~np.isnan(array)
+            with np.errstate(invalid="ignore"):
+                return array.sum(0, np.float64, where=held) / held.sum(0)  # type: ignore[no-any-return]
+
+        return [self._block(mean)] if len(self._prediction) > 1 else self._each
+
+    @cached_property
+    def _together(self) -> list[Block]:
+        return [replace(self._each[0], prediction=self._prediction)]
+
+    def statistics(self, scorer: Scorer) -> np.ndarray:
+        """(member, case, k), where an ensemble scored as a whole or by its mean is one member."""
+        score, options = scorer._score, scorer.options
+        blocks = (
+            self._each
+            if members_apart(scorer)
+            else self._mean
+            if "members" in options
+            else self._together
+        )
+        if score.halo(options):
+            return stack([self._over_time(block, scorer) for block in blocks])
+        return stack([score.statistics(block, options) for block in blocks])
+
+    def _over_time(self, block: Block, scorer: Scorer) -> np.ndarray:
+        """Score each run of consecutive cases on its own."""
+        pair, cases = self._scoring.pair, self._scoring.values.cases[self.cases]
+        place = {case: k for k, case in enumerate(cases.tolist())}
+        runs: dict[int, list[int]] = {}
+        for k in np.argsort(pair.keys.tick[cases], kind="stable").tolist():
+            runs[k] = runs.pop(place.get(pair.before[cases[k]], -1), [])
+            runs[k].append(k)
+        order = np.concatenate([*runs.values()])
+        rows = [scorer._score.statistics(block.part(run), scorer.options) for run in runs.values()]  # type: ignore[arg-type]
+        return np.concatenate(rows)[np.argsort(order)]
+
+    def groups(self, keys: Sequence[str]) -> dict[Slice, np.ndarray]:
+        keys = tuple(key for key in keys if key not in (*SPATIAL, "member"))
+        if keys not in self._groups:
+            columns = {name: column[self.cases] for name, column in self._scoring.columns.items()}
+            found = group_cases(keys, self._scoring.plan.slices, columns)
+            self._groups[keys] = {tuple(zip(keys, v, strict=True)): c for v, c in found.items()}
+        return self._groups[keys]
+
+
+def _digests(pair: Pair, values: Values) -> dict[str, dict[tuple[int, ...], bytes]]:
+    def digest(*arrays: np.ndarray) -> bytes:
+        state = xxhash.xxh3_128()
+        for array in arrays:
+            state.update(np.ascontiguousarray(array).data)
+        return state.digest()
+
+    keys = pair.keys[values.cases]
+    cases = list(enumerate(zip(keys.init.tolist(), keys.tick.tolist(), strict=True)))
+    arrays = [values.prediction, *values.extras.values()]
+    return {
+        "forecast": {key: digest(*(f for a in arrays for f in a[:, k])) for k, key in cases},
+        "observed": {key[1:]: digest(values.truth[k]) for k, key in cases},
+    }

@@ -1,0 +1,109 @@
+"""Inputs beyond the two fields: weights, a climatology, and the forecast's other variables."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import xarray as xr
+
+from evcat.errors import InputError
+from evcat.evaluation.arrays import made_up_times
+from evcat.fields.calendars import SECOND, convert_ticks, to_dates
+from evcat.fields.field import Field, open_field
+from evcat.fields.sources import expand, open_source
+from evcat.fields.units import same_units
+from evcat.scores.block import area_weights
+
+_CYCLES = {"dayofyear": "dayofyr", "month": "month"}  # An axis, and its attribute of a date.
+
+
+@dataclass(frozen=True, eq=False)
+class Lookup:
+    """Reads the frames of `field` that go with frames of the forecast."""
+
+    field: Field
+    index: np.ndarray
+
+    def __call__(self, frames: np.ndarray) -> np.ndarray:
+        distinct, which = np.unique(self.index[frames], return_inverse=True)
+        return self.field.read(distinct)[which]
+
+
+def _on_grid(field: Field, forecast: Field, what: str) -> Field:
+    if not field.grid.same_cells(forecast.grid):
+        raise InputError(
+            f"The grids differ: {what} has a {field.grid}, and the forecast a {forecast.grid}. "
+            "Put both on one grid."
+        )
+    return field
+
+
+def _plain(source: Any) -> Any:
+    is_array = isinstance(source, np.ndarray)
+    return (
+        xr.DataArray(np.atleast_2d(source), dims=["y", "x"])
+        if is_array and source.ndim < 3
+        else source
+    )
+
+
+def _lookup(
+    field: Field, held: list[Any], wanted: list[Any], forecast: Field, used: np.ndarray, what: str
+) -> Lookup:
+    place = {key: k for k, key in enumerate(held)}
+    index = np.array([place.get(key, -1) for key in wanted])
+    for lacking in used[index[used] < 0][:1]:
+        raise InputError(
+            f"{what} has nothing for {forecast.frames.show(lacking, forecast.calendar)}. Give it "
+            "for every time that is scored."
+        )
+    return Lookup(field, index)
+
+
+def read_weights(weights: Any, forecast: Field) -> np.ndarray | None:
+    """`area`, `none`, or a map on the forecast's grid, in which no data means 0."""
+    if weights is None or (isinstance(weights, str) and weights.lower() in ("area", "none")):
+        return area_weights(forecast.grid) if str(weights).lower() == "area" else None
+    field = _on_grid(open_field(_plain(weights)), forecast, "the map of weights")
+    values = np.nan_to_num(field.read(np.arange(1))[0].astype(np.float64), posinf=-1)
+    if len(field.frames) > 1 or (values < 0).any():
+        raise InputError("--weights takes area, none, or one map of finite values from 0.")
+    return values
+
+
+def companion(forecast: Field, var: str, used: np.ndarray) -> Lookup:
+    """Another variable of the forecast's files."""
+    field = _on_grid(open_field(forecast, var=var), forecast, var)
+    if len(field.frames) == len(forecast.frames) == 1:
+        return Lookup(field, np.zeros(1, np.int64))
+    return _lookup(field, field.frames.keys(), forecast.frames.keys(), forecast, used, var)
+
+
+def climatology(source: Any, forecast: Field, used: np.ndarray) -> Lookup:
+    """One map, the valid times themselves, or a `month` or `dayofyear` axis with any `hour`."""
+    sources = expand(_plain(source))
+    dataset = open_source(sources[0]).dataset
+    var = next((name for name in (forecast.var, "mean") if name in dataset.data_vars), None)
+    cycle = next((name for name in _CYCLES if name in dataset.dims), None)
+    if cycle and len(sources) == 1:
+        names = {cycle: "time"} | ({"hour": "member"} if "hour" in dataset.dims else {})
+        times = made_up_times(0, 367)[np.clip(dataset[cycle].values.astype(int), 0, 366)]
+        sources = [dataset.rename(names).assign_coords(time=times)]
+    field = _on_grid(open_field(sources, var=var), forecast, "the climatology")
+    if not same_units(field.units, forecast.units):
+        raise InputError(
+            f"The climatology is in {field.units}, and the forecast in {forecast.units}. "
+            "Convert it first."
+        )
+    frames, what = field.frames, "The climatology"
+    if len(frames) == 1 and not cycle:
+        return Lookup(field, np.zeros(len(forecast.frames), np.int64))
+    calendar = forecast.calendar or "standard"
+    if not cycle:
+        ticks = convert_ticks(frames.tick, field.calendar or "standard", calendar)
+        return _lookup(field, ticks.tolist(), forecast.frames.tick.tolist(), forecast, used, what)
+    hours = [float(member or -1) for member in frames.member]
+    held = list(zip((frames.tick // SECOND).tolist(), hours, strict=True))
+    dates = to_dates(forecast.frames.tick, calendar)
+    wanted = [(getattr(d, _CYCLES[cycle]), d.hour if hours[0] >= 0 else -1) for d in dates]
+    return _lookup(field, held, wanted, forecast, used, what)

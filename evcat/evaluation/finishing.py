@@ -1,0 +1,118 @@
+"""Turn pooled statistics into the entries of a report."""
+
+from collections import defaultdict
+from collections.abc import Iterator
+from itertools import product
+from typing import Any
+
+import numpy as np
+
+from evcat.evaluation.engine import Plan, members_apart
+from evcat.evaluation.entry import Curve, Entry, Samples
+from evcat.evaluation.keys import show_times, sort_key
+from evcat.evaluation.scorer import describe_error, make_entry
+from evcat.evaluation.totals import Cell, Slice, Total, Totals, stack
+from evcat.slicing import UNASSIGNED
+
+
+class SampleKeys:
+    """Says which sample each case is. Entries on the same cases share one set of columns."""
+
+    def __init__(self, columns: dict[str, np.ndarray], timeless: bool) -> None:
+        self._rank = np.argsort(np.lexsort((columns["time"], columns["init_time"].view(np.int64))))
+        self._columns: dict[str, list[Any]] = {
+            "sample": columns["time"].astype("M8[s]").view(np.int64).tolist()
+        }
+        if not timeless:
+            self._columns = {"time": show_times(columns["time"])}
+        if not np.isnat(columns["init_time"]).all():
+            self._columns["init_time"] = show_times(columns["init_time"])
+            self._columns["lead_hours"] = [
+                None if h != h else h for h in columns["lead_hours"].tolist()
+            ]
+        self._shared: dict[bytes, dict[str, tuple[Any, ...]]] = {}
+
+    def of(self, total: Total) -> tuple[dict[str, tuple[Any, ...]], np.ndarray]:
+        """The keys and values of a total's samples, by init and time."""
+        cases, values = map(np.concatenate, zip(*total.samples, strict=True))
+        order = np.argsort(self._rank[cases])
+        if (name := cases[order].tobytes()) not in self._shared:
+            picked = cases[order].tolist()
+            self._shared[name] = {k: tuple(c[i] for i in picked) for k, c in self._columns.items()}
+        return self._shared[name], values[order]
+
+
+def finish(plan: Plan, totals: Totals, samples: SampleKeys, ensemble: bool) -> list[list[Entry]]:
+    """The entries of each scorer, in the order of its slices."""
+    found: dict[Slice, dict[int, dict[Cell, Total]]] = defaultdict(lambda: defaultdict(dict))
+    for cell, total in totals.cells.items():
+        unassigned = any(value == UNASSIGNED for _, value in (*cell.place, *cell.group))
+        if (cell.scorer, cell.place) not in totals.errors and (total.n or not unassigned):
+            found[cell.place][cell.scorer][cell] = total
+    entries: list[list[Entry]] = [[] for _ in plan.scorers]
+    errors = dict(totals.errors)
+    for place, by_scorer in found.items():
+        space = plan.space_of(plan.patch(dict(place).get("region"), dict(place).get("event_id")))
+        for number, cells in by_scorer.items():
+            try:
+                entries[number] += list(_entries(plan, number, space, cells, samples, ensemble))
+            except Exception as error:
+                errors[number, place] = describe_error(error)
+    for (number, place), text in errors.items():
+        where = _where(plan, Cell(number, place, ()))
+        entries[number].append(make_entry(plan.scorers[number], error=text, **where))
+    return [sorted_entries(some, plan.slices) for some in entries]
+
+
+def sorted_entries(entries: list[Entry], slices: Any) -> list[Entry]:
+    """By grouping, then by each key's value."""
+    groupings = {tuple(entry.slice): None for entry in entries}
+    axes = list(slices.axes)
+    order = sorted(groupings, key=lambda keys: [axes.index(k) for k in keys if k in axes])
+    return sorted(
+        entries,
+        key=lambda e: (
+            order.index(tuple(e.slice)),
+            [sort_key(*kv, slices) for kv in e.slice.items()],
+        ),
+    )
+
+
+def _where(plan: Plan, cell: Cell) -> dict[str, Any]:
+    values = dict((*cell.place, *cell.group))
+    if "event_id" in values and plan.events:
+        values["event_id"] = int(plan.events.footprints.event_id[values["event_id"]])
+    order = next(g for g in plan.groupings[cell.scorer] if values.keys() <= set(g))
+    return {
+        "slice": {k: values[k] for k in order if k in values},
+        "event_id": values.get("event_id"),
+    }
+
+
+def _entries(
+    plan: Plan, number: int, space: Any, cells: dict[Cell, Total], keys: SampleKeys, ensemble: bool
+) -> Iterator[Entry]:
+    scorer = plan.scorers[number]
+    score = scorer._score
+    outcome = score.finish(stack([total.row for total in cells.values()]), space, scorer.options)
+    for k, (cell, total) in enumerate(cells.items()):
+        where = _where(plan, cell)
+        pooled = ensemble and members_apart(scorer) and "member" not in where["slice"]
+        pooling = f"{'mean' if score.per_frame else 'pooled'} over frames{' and members' * pooled}"
+        columns, values = keys.of(total) if total.samples else ({}, None)
+        curve = None
+        if outcome.curve is not None:
+            curve = Curve(score.bins, outcome.bins, outcome.curve[k], score.headline)
+        for picks in product(*map(enumerate, outcome.axes.values())):
+            at = tuple(index for index, _ in picks)
+            chosen = dict(zip(outcome.axes, (value for _, value in picks), strict=True))
+            yield make_entry(
+                scorer,
+                value=float(outcome.value[k][at]),
+                options={**scorer.options, **chosen},
+                n=total.n,
+                pooling=pooling,
+                curve=curve,
+                samples=None if values is None else Samples(values[(slice(None), *at)], columns),
+                **where,
+            )

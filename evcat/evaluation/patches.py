@@ -1,0 +1,135 @@
+"""Parts of a frame to score on their own: regions, and the footprints of events."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+import shapely
+
+from evcat.errors import InputError, warn
+from evcat.fields.grid import Grid
+from evcat.slicing.regions import Regions
+
+
+@dataclass(frozen=True, eq=False)
+class Patch:
+    """Some cells, by flat index, scored within their bounding box as if it were the whole grid."""
+
+    whole: Grid
+    cells: np.ndarray
+
+    @cached_property
+    def box(self) -> tuple[np.ndarray, np.ndarray]:
+        """Its rows, and its columns, which may run across the seam of a wrapping grid."""
+        width = self.whole.shape[1]
+        rows, used = self.cells // width, np.unique(self.cells % width)
+        first, last = used[0], used[-1]
+        gaps = np.diff(used, prepend=last - width)
+        if self.whole.wraps and (widest := gaps.argmax()):
+            first, last = used[widest], used[widest - 1] + width
+        return np.arange(rows.min(), rows.max() + 1), np.arange(first, last + 1)
+
+    @cached_property
+    def inside(self) -> np.ndarray:
+        (rows, columns), width = self.box, self.whole.shape[1]
+        mask = np.zeros((len(rows), len(columns)), bool)
+        mask[self.cells // width - rows[0], (self.cells - columns[0]) % width] = True
+        return mask
+
+    def crop(self, values: np.ndarray) -> np.ndarray:
+        """The box of (..., y, x) values. An axis of one value stands for all."""
+        (rows, columns), width = self.box, self.whole.shape[1]
+        if values.shape[-2] > 1:
+            values = values[..., rows[0] : rows[-1] + 1, :]
+        if values.shape[-1] == 1:
+            return values
+        if columns[-1] < width:
+            return values[..., columns[0] : columns[-1] + 1]
+        return np.concatenate(
+            [values[..., columns[0] :], values[..., : columns[-1] + 1 - width]], -1
+        )
+
+    @cached_property
+    def grid(self) -> Grid:
+        whole, (rows, columns) = self.whole, self.box
+        x = np.append(whole.x, whole.x + whole.period)
+        x_edges = np.append(whole.x_edges, whole.x_edges[1:] + whole.period)
+        return replace(
+            whole,
+            x=x[columns],
+            y=whole.y[rows],
+            x_edges=x_edges[columns[0] : columns[-1] + 2],
+            y_edges=whole.y_edges[rows[0] : rows[-1] + 2],
+            wraps=whole.wraps and len(columns) == len(whole.x),
+            centres=None if whole.centres is None else self.crop(whole.centres),
+        )
+
+
+def _centres(grid: Grid) -> tuple[np.ndarray, np.ndarray]:
+    x, y = np.meshgrid(grid.x, grid.y)
+    x, y = grid.lonlat(x, y) if grid.on_earth else (x, y)
+    return x.ravel(), y.ravel()
+
+
+def region_patches(regions: Regions, grid: Grid) -> dict[str, Patch]:
+    found = dict(zip(regions.labels, regions.locate(*_centres(grid), grid.on_earth), strict=True))
+    if empty := [name for name in regions.names if not len(found[name])]:
+        warn(f"These regions hold no cell of the grid, so have no score: {', '.join(empty[:20])}.")
+    return {name: Patch(grid, cells) for name, cells in found.items() if len(cells)}
+
+
+@dataclass(frozen=True, eq=False)
+class Footprints:
+    """Events: the outline of all the cells that each ever held, and its first and last time.
+
+    An event of a forecast has an `init_time`, and covers only the cases of that init.
+    """
+
+    event_id: np.ndarray
+    start_time: np.ndarray
+    end_time: np.ndarray
+    init_time: np.ndarray
+    wkb: np.ndarray
+    on_earth: bool
+
+    def covering(self, columns: dict[str, np.ndarray]) -> Iterator[tuple[int, np.ndarray]]:
+        """Each event that is alive in some cases, by its place, and which cases those are."""
+        times, inits = columns["time"], columns["init_time"]
+        timeless = np.isnat(self.start_time)
+        near = timeless | (self.start_time <= times.max()) & (self.end_time >= times.min())
+        for k in np.flatnonzero(near):
+            alive = timeless[k] | (times >= self.start_time[k]) & (times <= self.end_time[k])
+            if not np.isnat(self.init_time[k]) and not np.isnat(inits).all():
+                alive &= inits == self.init_time[k]
+            if alive.any():
+                yield int(k), np.flatnonzero(alive)
+
+
+class CellFinder:
+    """Finds the cells of a grid whose centres lie in an event's footprint."""
+
+    def __init__(self, footprints: Footprints, grid: Grid) -> None:
+        if footprints.on_earth != grid.on_earth:
+            raise InputError(
+                "One of the events and the fields lies on the Earth, and the other does not. "
+                "Choose events that were detected in fields of this kind."
+            )
+        self.footprints, self._grid = footprints, grid
+
+    @cached_property
+    def _sorted(self) -> tuple[Any, ...]:
+        x, y = _centres(self._grid)
+        order = np.argsort(y, kind="stable")
+        return order, x[order], y[order]
+
+    def cells(self, event: int) -> np.ndarray:
+        order, x, y = self._sorted
+        shape = shapely.from_wkb(self.footprints.wkb[event])
+        if shape is None or shape.is_empty:
+            return order[:0]  # type: ignore[no-any-return]
+        west, south, east, north = shape.bounds
+        first, last = np.searchsorted(y, south), np.searchsorted(y, north, "right")
+        near = first + np.flatnonzero((x[first:last] >= west) & (x[first:last] <= east))
+        return np.sort(order[near[shapely.intersects_xy(shape, x[near], y[near])]])

@@ -1,0 +1,148 @@
+"""Find scorers: by name, by tag or by preset."""
+
+import os
+from collections.abc import Callable, Mapping
+from difflib import get_close_matches
+from typing import TYPE_CHECKING, Any
+
+from evcat.errors import InputError, check_choice
+from evcat.evaluation import plugins
+from evcat.evaluation.adapter import TAGS, adapt
+from evcat.evaluation.counted import COUNTED
+from evcat.evaluation.entry import plain, show
+from evcat.evaluation.presets import PRESETS
+from evcat.evaluation.scorer import STAGES, UNITS, Scorer, configured
+from evcat.evaluation.spec import option_name, parse_spec, split_names
+from evcat.scores.protocol import REQUIRED, SCORES
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+_OTHER_NAMES = {
+    "bias": "mean_error",
+    "acc": "anomaly_correlation",
+    "ts": "csi",
+    "threat_score": "csi",
+}
+
+
+class Registry:
+    """The built-in scorers, the installed ones, and those of some plugin files."""
+
+    def __init__(self, files: Any = None) -> None:
+        self.known = {name: Scorer(score) for name, score in {**SCORES, **COUNTED}.items()}
+        for name, found in plugins.installed():
+            self.known.setdefault(option_name(name), found)
+        for path in [files] if isinstance(files, str | os.PathLike) else files or ():
+            for found in plugins.from_file(path):
+                held = self.known.setdefault(option_name(found.name), found)
+                if held._score is not found._score:
+                    raise InputError(f"{path} defines {found.name}, which is taken. Rename it.")
+
+    def find(self, what: Any) -> Scorer:
+        """A Scorer, a function, text such as `fss:window=9`, or a mapping with a `name`."""
+        if isinstance(what, Scorer):
+            return what
+        if callable(what):
+            ours = str(getattr(what, "__module__", "")).startswith("evcat.scores.")
+            name = getattr(what, "__name__", "")
+            return self.known[name] if ours and name in SCORES else Scorer(adapt(what))
+        if isinstance(what, Mapping) and isinstance(what.get("name"), str):
+            return configured(self.find(what["name"]), {k: what[k] for k in what if k != "name"})
+        if not isinstance(what, str):
+            raise InputError(f"{what!r:.80} is no scorer. Give a name, a function or a Scorer.")
+        name, options = parse_spec(what)
+        if (key := option_name(name)) not in self.known:
+            near = [_OTHER_NAMES[key]] if key in _OTHER_NAMES else []
+            near += get_close_matches(key, self.known, 3, 0.5)
+            hint = f" The nearest names are {', '.join(dict.fromkeys(near))}." if near else ""
+            hint += f" It is a preset: use --preset {key}." if key in PRESETS else ""
+            raise InputError(f"There is no scorer {name!r}.{hint} evcat scorers lists them all.")
+        return configured(self.known[key], options)
+
+    def select(
+        self,
+        *,
+        preset: Any = None,
+        lens: Any = None,
+        unit: Any = None,
+        stage: Any = None,
+        differentiable: bool | None = None,
+    ) -> list[Scorer]:
+        """The scorers, of some presets or of all, that have one of the values of each tag."""
+        presets, lenses, units, stages = (
+            [name.lower() for name in split_names(names)] for names in (preset, lens, unit, stage)
+        )
+        for option, names, choices in [
+            ("--preset", presets, PRESETS),
+            (
+                "--lens",
+                lenses,
+                dict.fromkeys(scorer.lens.lower() for scorer in self.known.values()),
+            ),
+            ("--unit", units, UNITS),
+            ("--stage", stages, STAGES),
+        ]:
+            for name in names:
+                check_choice(option, name, choices)
+        listed = [self.find(text) for name in presets for text in PRESETS[name]]
+        return [
+            scorer
+            for scorer in listed or self.known.values()
+            if (not lenses or scorer.lens.lower() in lenses)
+            and (not units or scorer.unit in units)
+            and (not stages or set(stages) & set(scorer.stages))
+            and differentiable in (None, scorer.differentiable)
+        ]
+
+
+def scorer(what: str | Callable[..., Any] | None = None, /, **options: Any) -> Any:
+    """A Scorer with options, from a name such as `"fss"` or from any function.
+
+    A function takes one frame of the prediction and of the truth, as DataArrays, and returns a
+    number or a map. Tag it with `name`, `lens`, `unit`, `stages`, `better` (`"higher"`, `"lower"`
+    or a target value) and `differentiable`. `ensemble=True` gives it all members, and
+    `truth_first=True` swaps its arguments. Its values are averaged over frames; with `finish`,
+    it returns several numbers, which are summed over frames, and `finish(sums)` is the score.
+    With no function, this is a decorator.
+
+    >>> scorer("rmse").by("season")
+    <Scorer rmse by season>
+    """
+    if what is None:
+        return lambda function: scorer(function, **options)
+    tags = {name: options.pop(name) for name in TAGS if name in options}
+    if tags and callable(what) and not isinstance(what, Scorer):
+        return configured(Scorer(adapt(what, **tags)), options)
+    found = configured(Registry().find(what), options)
+    for name in tags:
+        raise InputError(f"{found.name} has its tags already, so it takes no {name}. Remove it.")
+    return found
+
+
+def scorers(*, plugins: Any = None, **tags: Any) -> "pd.DataFrame":
+    """One row per scorer, with its tags, what it needs, and its options with their defaults.
+
+    Filter with `lens`, `unit`, `stage`, `differentiable` or `preset`.
+    """
+    import pandas as pd
+
+    rows = []
+    for found in Registry(plugins).select(**tags):
+        score = found._score
+        options = {**score.defaults, **found.given}
+        rows.append(
+            [
+                *(found.name, found.lens, found.unit),
+                None if found.better is None else show(plain(found.better)),
+                ", ".join(need for need in score.needs if need != "sequence") or None,
+                ", ".join(
+                    name if value is REQUIRED else f"{name}={show(plain(value))}"
+                    for name, value in options.items()
+                )
+                or None,
+                *(", ".join(found.stages), found.differentiable, score.summary),
+            ]
+        )
+    names = "scorer lens unit better needs options stages differentiable summary"
+    return pd.DataFrame(rows, columns=names.split())

@@ -1,0 +1,151 @@
+"""Score fields batch by batch, reading each frame once for all scorers."""
+
+import json
+from typing import Any
+
+import numpy as np
+import xxhash
+
+from evcat.errors import InputError
+from evcat.evaluation.engine import Batch, Plan, score_blocks, score_task
+from evcat.evaluation.entry import Entry
+from evcat.evaluation.finishing import SampleKeys, finish
+from evcat.evaluation.keys import show_times
+from evcat.evaluation.pair import Pair
+from evcat.evaluation.totals import Totals
+from evcat.fields.field import Field
+from evcat.fields.units import same_units
+from evcat.runtime.cluster import Pool
+from evcat.runtime.progress import progress
+from evcat.slicing.slices import Slices
+
+_TASKS_PER_WORKER, _MOST_BLOCKS_PER_TASK, _SOURCES_LISTED = 4, 64, 20
+
+
+def digest(*parts: Any) -> str:
+    state = xxhash.xxh3_128()
+    for part in parts:
+        is_array = isinstance(part, np.ndarray)
+        state.update(np.ascontiguousarray(part).data if is_array else repr(part).encode())
+    return state.hexdigest()
+
+
+def describe_plan(slices: Slices, plan: Plan | None) -> dict[str, Any]:
+    """What decides the numbers beside the data and the scorers. Large things go by a digest."""
+    seasons: dict[str, list[int]] = {}
+    for row in slices.seasons:
+        seasons.setdefault(row.season, []).append(row.month)
+    config: dict[str, Any] = {"seasons": seasons}
+    config["manifest"] = {
+        name: digest(axis.on, axis.labels, axis.edges, axis.codes)
+        for name, axis in slices.axes.items()
+    }
+    if regions := slices.regions:
+        shapes = zip(regions.names, regions.shapes, strict=True)
+        config["regions"] = {name: digest(shape.normalize().wkb) for name, shape in shapes}
+    if plan is not None:
+        weights = "none" if plan.weights is None else "area"
+        if plan.weights is not None and plan.weights is not plan.space.grid.areas:  # type: ignore[union-attr]
+            weights = digest(plan.weights)
+        config.update(weights=weights, bands=plan.bands)
+    return config
+
+
+class FieldRun:
+    """Call `add` for each batch, the `first` one too; then `entries` and `data`."""
+
+    def __init__(self, plan: Plan, first: Pair) -> None:
+        self.plan, self._totals = plan, Totals()
+        self._members, self._timeless = first.members, first.timeless
+        self._grid, self._calendar = first.forecast.grid, first.forecast.calendar
+        self._about = {"forecast": _about(first.forecast), "observed": _about(first.observed)}
+        self._sources: dict[str, dict[str, None]] = {"forecast": {}, "observed": {}}
+        self._columns: list[dict[str, np.ndarray]] = []
+        self.n_cases = self._n_frames = self._n_unobserved = 0
+
+    def add(self, pair: Pair, pool: Pool) -> None:
+        """A batch counts whole, or if it raises, not at all."""
+        self._check_fits(pair)
+        batch, blocks = Batch(self.plan, pair, self.n_cases), list(pair.blocks())
+        scores, totals = [scorer._score for scorer in self.plan.scorers], Totals()
+        done = score_blocks(batch, blocks)
+        if pool.size > 1 or pool.remote:
+            size = min(-(-len(blocks) // (pool.size * _TASKS_PER_WORKER)), _MOST_BLOCKS_PER_TASK)
+            tasks = [blocks[k : k + size] for k in range(0, len(blocks), size)]
+            done = (part for parts in pool.map(score_task, batch, tasks) for part in parts)
+        with progress("Scoring", len(blocks)) as advance:
+            for part in done:
+                totals.add(part, scores)
+                advance(1)
+        self._totals.add(totals, scores)
+        self._columns.append(pair.columns)
+        used = pair.frames[pair.frames >= 0]
+        self.n_cases += len(pair)
+        self._n_frames += len(used)
+        self._n_unobserved += len(pair.forecast.frames) - len(used)
+        for side, index in [("forecast", used), ("observed", pair.partner)]:
+            uris = getattr(pair, side).source_uris(index)
+            self._sources[side].update(dict.fromkeys(filter(None, uris)))
+
+    def _check_fits(self, pair: Pair) -> None:
+        field, units = pair.forecast, self._about["forecast"]["units"]
+        for what, alike, first, now in [
+            ("grid", self._grid.same_cells(field.grid), self._grid, field.grid),
+            ("units", same_units(units, field.units), units, field.units),
+            ("calendar", self._calendar == field.calendar, self._calendar, field.calendar),
+            ("members", self._members == pair.members, self._members, pair.members),
+            ("dates", self._timeless == pair.timeless, not self._timeless, not pair.timeless),
+        ]:
+            if not alike:
+                raise InputError(
+                    f"This batch differs from the first in its {what}: {now} against {first}. "
+                    "Score it with another Evaluator."
+                )
+        held, keys = self._totals.digests.get("forecast", {}), pair.keys
+        for k, key in enumerate(zip(keys.init.tolist(), keys.tick.tolist(), strict=True)):
+            if key in held:
+                raise InputError(
+                    f"An earlier batch held {keys.show(k, field.calendar)} already. Give each "
+                    "time of each init once."
+                )
+
+    def _all_columns(self) -> dict[str, np.ndarray]:
+        return {name: np.concatenate([c[name] for c in self._columns]) for name in self._columns[0]}
+
+    def entries(self) -> list[list[Entry]]:
+        """The entries of each scorer of the plan."""
+        samples = SampleKeys(self._all_columns(), self._timeless)
+        return finish(self.plan, self._totals, samples, len(self._members) > 1)
+
+    def data(self) -> dict[str, dict[str, Any]]:
+        """What was scored. A hash covers the values and times, but not how they were stored."""
+        times = self._all_columns()["time"]
+        first, last = (None, None) if self._timeless else show_times(np.sort(times)[[0, -1]])
+        data = {}
+        for side, digests in self._totals.digests.items():
+            sources = list(self._sources[side])
+            data[side] = {
+                "hash": digest(self._grid.shape, sorted(digests.items())),
+                **self._about[side],
+                "sources": sources[:_SOURCES_LISTED],
+                "n_sources": len(sources),
+                "n_frames": self._n_frames if side == "forecast" else len(digests),
+                "first_time": first,
+                "last_time": last,
+            }
+        data["forecast"].update(
+            cases=digest(sorted(self._totals.digests["forecast"])),
+            n_members=len(self._members),
+            n_unobserved=self._n_unobserved,
+        )
+        return data
+
+
+def _about(field: Field) -> dict[str, Any]:
+    return {
+        "var": field.var,
+        "units": field.units,
+        "grid": str(field.grid),
+        "length_unit": field.grid.length_unit,
+        "reading": json.loads(json.dumps(field.config, default=str)),
+    }

@@ -1,0 +1,70 @@
+"""What is kept of the cases scored so far: pooled statistics, and each sample's value."""
+
+from dataclasses import dataclass, field
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from evcat.errors import warn
+
+Slice = tuple[tuple[str, Any], ...]  # Keys and their values.
+MOST_SAMPLES = 2_000_000
+
+
+class Cell(NamedTuple):
+    """One scorer, by its number, on one part of the frame and one group of cases."""
+
+    scorer: int
+    place: Slice
+    group: Slice
+
+
+@dataclass
+class Total:
+    """`n` counts the cases with data. `samples` lists (cases, their values), block by block."""
+
+    row: np.ndarray
+    n: int
+    samples: list[tuple[np.ndarray, np.ndarray]]
+
+
+def stack(rows: list[np.ndarray]) -> np.ndarray:
+    """Stack statistics. Those of a function that never saw data are narrow, and all zeros."""
+    width = max(row.shape[-1] for row in rows)
+    return np.stack(
+        [
+            row if row.shape[-1] == width or row.any() else np.zeros((*row.shape[:-1], width))
+            for row in rows
+        ]
+    )
+
+
+@dataclass
+class Totals:
+    """`errors` has the first failure of a scorer on a part of the frame.
+
+    `digests` has, for each side, the digest of every case's values.
+    """
+
+    cells: dict[Cell, Total] = field(default_factory=dict)
+    errors: dict[tuple[int, Slice], str] = field(default_factory=dict)
+    digests: dict[str, dict[tuple[int, ...], bytes]] = field(default_factory=dict)
+    n_samples: int = 0
+
+    def add(self, other: "Totals", scores: list[Any]) -> None:
+        for cell, new in other.cells.items():
+            if (held := self.cells.setdefault(cell, new)) is not new:
+                held.row = scores[cell.scorer].pool(stack([held.row, new.row]))
+                held.n += new.n
+                held.samples += new.samples
+        self.errors = {**other.errors, **self.errors}
+        for side, digests in other.digests.items():
+            self.digests.setdefault(side, {}).update(digests)
+        if max(self.n_samples, other.n_samples) <= MOST_SAMPLES < self.n_samples + other.n_samples:
+            warn(
+                f"There are over {MOST_SAMPLES:,} values of single samples, so the report keeps "
+                "none. The scores are not affected. Use --no-samples to save the work."
+            )
+        self.n_samples += other.n_samples
+        for cell in self.cells if self.n_samples > MOST_SAMPLES and other.n_samples else ():
+            self.cells[cell].samples = []
