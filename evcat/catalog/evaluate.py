@@ -27,6 +27,7 @@ from evcat.evaluation.report import EvaluationReport, check_output
 from evcat.evaluation.run import FieldRun, describe_plan
 from evcat.evaluation.scorer import Scorer, make_entry, needs
 from evcat.evaluation.selection import lack, select, skipped_name, slice_scorers
+from evcat.fields.field import Field
 from evcat.runtime.cluster import cluster
 from evcat.scores.block import Space
 
@@ -150,7 +151,7 @@ class Evaluator:
         if not all(map(self._counting.needs_no_field, self._selection.scorers)):
             first = self._run.n_cases if self._run else 0
             reading = self._reading, self._transform, self._common_times
-            pair = self._with_extras(open_cases(forecast, observed, first, *reading))
+            pair = self._with_extras(*open_cases(forecast, observed, first, *reading))
         sides = Sides(forecast, observed, pair, self._reading)
         if self._lacks is None:
             self._lacks = self._start(sides)
@@ -160,12 +161,12 @@ class Evaluator:
                 self._run.add(pair, pool)
             self._counting.add(sides, pool, self._lacks)
 
-    def _with_extras(self, pair: Pair) -> Pair:
+    def _with_extras(self, pair: Pair, opened: Field) -> Pair:
         wanted = {need for scorer in self._selection.scorers for need in needs(scorer)}
         used, readers = pair.frames[pair.frames >= 0], {}
         for name, var in self._velocity.items():
             if name in wanted and var is not None:
-                readers[name] = extras.companion(pair.forecast, var, used)
+                readers[name] = extras.companion(opened, var, used)
         if "climatology" in wanted and self._climatology is not None:
             readers["climatology"] = extras.climatology(self._climatology, pair.forecast, used)
         return replace(pair, extras=readers)

@@ -22,6 +22,7 @@ _OWN = [
     p.name for p in inspect.signature(open_field).parameters.values() if p.kind == p.KEYWORD_ONLY
 ]
 READING = {*_OWN, *(f"obs_{name}" for name in _OWN), "regrid"}
+_NO_SOURCES: Any = (), {}  # Of a field that its files would not give again.
 
 
 @dataclass(frozen=True)
@@ -50,14 +51,15 @@ def open_cases(
     reading: Mapping[str, Any],
     transform: Callable[..., Any] | None,
     common_times: bool,
-) -> Pair:
-    """Samples without times are numbered from `first`."""
+) -> tuple[Pair, Field]:
+    """The cases, and the forecast as it was opened. Samples are numbered from `first`."""
     if forecast is None or observed is None:
         raise InputError("Give a forecast and its observations, or name them in the --config file.")
     forecast, observed, timeless = as_sources(forecast, observed, first)
     fc, obs = open_pair(forecast, observed, dict(reading))
+    opened = fc
     if transform is not None:
-        fc = fc.mapped(_Inverse(transform))
+        fc = replace(fc.mapped(_Inverse(transform)), given=_NO_SOURCES)
     partner = line_up(_data("the forecast", fc), _data("the observed field", obs))
     if fc.calendar is None:
         fc, obs, timeless = _numbered(fc, first), _numbered(obs, first), True
@@ -72,7 +74,7 @@ def open_cases(
                 "--common-times (common_times=True)."
             )
         warn(f"{told}. They are left out.")
-    return Pair.of(fc, obs, partner, timeless)
+    return Pair.of(fc, obs, partner, timeless), opened
 
 
 def _data(name: str, field: Field) -> Data:
@@ -81,7 +83,7 @@ def _data(name: str, field: Field) -> Data:
 
 def _numbered(field: Field, number: int) -> Field:
     frames = replace(field.frames, tick=np.full(len(field.frames), number * SECOND))
-    return replace(field, frames=frames, calendar="standard")
+    return replace(field, frames=frames, calendar="standard", given=_NO_SOURCES)
 
 
 def check_units(pair: Pair, scorers: Sequence[Scorer]) -> None:

@@ -1,19 +1,25 @@
 """How the comparison behind a detection or trajectory scorer is made."""
 
 import inspect
+import tempfile
 from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
 
+import numpy as np
+
 from evcat.catalog import Catalog
 from evcat.catalog.base import take_options
-from evcat.catalog.request import make_request
+from evcat.catalog.request import make_requests
 from evcat.errors import InputError
 from evcat.evaluation.pair import Pair
+from evcat.fields.arrays import to_data_array
+from evcat.fields.field import Field, open_field
 from evcat.fields.sources import gridded_variables
 from evcat.matching.rule import make_rule
 from evcat.runtime.cluster import Pool
 
+_NAMES = ("forecast", "observed")
 _PAIRING = ("rule", "max_distance", "horizon", "every", "miss_distance", "top_k")
 _SEEDING = ("seeds", "seed_grid", "box", "start", "release_every", "until")
 _USUAL_SEEDS = 1000
@@ -47,19 +53,34 @@ class Detection:
 
     def check(self, sides: Sides) -> None:
         assert sides.pair is not None
-        for field, options in zip(
-            (sides.pair.forecast, sides.pair.observed), self._options, strict=True
-        ):
-            make_request(field, options)
+        for field, options in zip(sides.pair.fields, self._options, strict=True):
+            sources, reading = _sources(field if field.given[0] else field.subset(np.arange(1)))
+            make_requests(sources, {**reading, **options})
 
     def add(self, catalog: Catalog, sides: Sides, pool: Pool) -> None:
-        pair = sides.pair
-        assert pair is not None
-        for name, options in zip(("forecast", "observed"), self._options, strict=True):
-            unlinked = {"link": "none"} if pair.timeless else {}
+        assert sides.pair is not None
+        unlinked = {"link": "none"} if sides.pair.timeless else {}
+        for name, field, options in zip(_NAMES, sides.pair.fields, self._options, strict=True):
+            sources, reading = _sources(field)
             catalog.detect(
-                getattr(pair, name), name=name, scheduler=pool.client, **unlinked | options
+                sources, name=name, scheduler=pool.client, **reading | unlinked | options
             )
+
+
+def _sources(field: Field) -> tuple[Any, dict[str, Any]]:
+    """What opens as a field again. One that was changed since passes through a temporary file."""
+    sources, reading = field.given
+    if sources:
+        return sources, {**reading, "var": field.var}
+    with tempfile.TemporaryFile(prefix="evcat-") as file:
+        values = np.memmap(file, field.dtype, "w+", shape=(len(field.frames), *field.grid.shape))
+    for block in field.blocks():
+        values[block] = field.read(block)
+    attrs = {"units": field.units} if field.units else None
+    array = to_data_array(
+        values, field.grid, field.frames, field.calendar, name=field.var, attrs=attrs
+    )
+    return array, {"series": "lead"} if field.config.get("series") == "lead" else {}
 
 
 class Ingestion:
@@ -76,7 +97,7 @@ class Ingestion:
             )
 
     def add(self, catalog: Catalog, sides: Sides, pool: Pool) -> None:
-        for name, options in zip(("forecast", "observed"), self._options, strict=True):
+        for name, options in zip(_NAMES, self._options, strict=True):
             catalog.ingest(getattr(sides, name), name=name, **options)
 
 
@@ -124,7 +145,6 @@ class Advection:
 
 def _usual_spacing(sides: Sides, options: Mapping[str, Any]) -> int:
     from evcat.advection.naming import find_pair
-    from evcat.fields.field import open_field
 
     u, _ = find_pair(gridded_variables(sides.forecast), options.get("u"), options.get("v"), "")
     reading = {k: v for k, v in options.items() if k in inspect.signature(open_field).parameters}

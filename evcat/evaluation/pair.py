@@ -64,6 +64,10 @@ class Pair:
         return len(self.partner)
 
     @property
+    def fields(self) -> tuple[Field, Field]:
+        return self.forecast, self.observed
+
+    @property
     def is_ensemble(self) -> bool:
         return len(self.members) > 1
 
