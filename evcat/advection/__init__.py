@@ -1,0 +1,1 @@
+"""Carry particles through a velocity field: flow, seeds, integrator, FTLE and density."""

@@ -1,0 +1,88 @@
+"""Follow a step from cell to cell, so that none jumps a dry cell or the domain's edge."""
+
+import math
+
+import numpy as np
+
+from evcat.advection.axes import Axis
+from evcat.runtime.jit import kernel
+
+STATUSES = ("active", "beached", "left_domain")
+ACTIVE, BEACHED, LEFT_DOMAIN = range(3)
+_CLEARANCE = 1e-6  # The share of a cell that a sliding particle keeps from the coast.
+
+
+@kernel
+def cell_of(axis: Axis, value: float) -> tuple[int, float]:
+    """The cell that holds a value, and the whole periods by which the value is off the axis."""
+    edges = axis.edges
+    shift = axis.period * np.floor((value - edges[0]) / axis.period) if axis.period else 0.0
+    guess = int((value - shift - axis.nodes[0]) * axis.scale)
+    cell = axis.guide[guess] if len(axis.guide) else guess
+    cell = min(max(cell - 1, 0), len(edges) - 2)
+    while cell < len(edges) - 2 and value - shift >= edges[cell + 1]:
+        cell += 1
+    return cell, shift
+
+
+@kernel
+def _dry(a: np.ndarray, b: np.ndarray, i: int, j: int, nx: int) -> bool:
+    k = 2 * ((j + 1) * (nx + 2) + i + 1)
+    return math.isnan(a[k] + a[k + 1] + b[k] + b[k + 1])
+
+
+@kernel
+def _reach(edges: np.ndarray, cell: int, start: float, move: float) -> float:
+    """The share of a move after which it leaves a cell along one axis."""
+    if move == 0:
+        return np.inf
+    return max((edges[cell + (move > 0)] - start) / move, 0.0)
+
+
+@kernel
+def walk(
+    xs: Axis, ys: Axis, a: np.ndarray, b: np.ndarray, step: tuple[float, ...], slide: bool
+) -> tuple[int, float, float, float]:
+    """The status after a step (x, y, to_x, to_y), the share of it that was made, and its end."""
+    x, y, to_x, to_y = step
+    (i, shift), (j, _) = cell_of(xs, x), cell_of(ys, y)
+    nx, ny = len(xs.edges) - 1, len(ys.edges) - 1
+    if _dry(a, b, i, j, nx):  # A point on an edge lies in the cells on both sides.
+        left, below = i - (x - shift == xs.edges[i] and i > 0), j - (y == ys.edges[j] and j > 0)
+        if not _dry(a, b, left, j, nx):
+            i = left
+        elif not _dry(a, b, i, below, nx):
+            j = below
+        else:
+            i, j = left, below
+    if _dry(a, b, i, j, nx) or not math.isfinite(to_x + to_y):
+        return BEACHED, 0.0, x, y
+    dx, dy = to_x - x, to_y - y
+    along_x, along_y = _reach(xs.edges, i, x - shift, dx), _reach(ys.edges, j, y, dy)
+    while min(along_x, along_y) < 1:
+        sideways, share = along_x <= along_y, min(along_x, along_y)
+        next_i = i + (1 if dx > 0 else -1) * sideways
+        next_j = j + (1 if dy > 0 else -1) * (not sideways)
+        laps = next_i // nx if xs.period else 0
+        next_i -= laps * nx
+        inside = 0 <= next_i < nx and 0 <= next_j < ny
+        if inside and not _dry(a, b, next_i, next_j, nx):
+            i, j, shift = next_i, next_j, shift + laps * xs.period
+            if sideways:
+                along_x = _reach(xs.edges, i, x - shift, dx)
+            else:
+                along_y = _reach(ys.edges, j, y, dy)
+            continue
+        edge = xs.edges[i + (dx > 0)] + shift if sideways else ys.edges[j + (dy > 0)]
+        if not (inside and slide):
+            status = BEACHED if inside else LEFT_DOMAIN
+            if sideways:
+                return status, share, edge, min(max(y + share * dy, min(y, to_y)), max(y, to_y))
+            return status, share, min(max(x + share * dx, min(x, to_x)), max(x, to_x)), edge
+        if sideways:
+            clearance = _CLEARANCE * (xs.edges[i + 1] - xs.edges[i])
+            to_x, along_x = edge - math.copysign(clearance, dx), np.inf
+        else:
+            clearance = _CLEARANCE * (ys.edges[j + 1] - ys.edges[j])
+            to_y, along_y = edge - math.copysign(clearance, dy), np.inf
+    return ACTIVE, 1.0, to_x, to_y

@@ -1,0 +1,112 @@
+"""Carry a batch of particles through one series of a flow, an interval between frames at a time."""
+
+import math
+from collections.abc import Callable, Iterator
+from functools import partial
+
+import numpy as np
+
+from evcat.advection.axes import inside
+from evcat.advection.coast import ACTIVE, LEFT_DOMAIN
+from evcat.advection.flow import Frame, Frames
+from evcat.advection.notes import Notes
+from evcat.advection.rk4 import Interval, Particles, advance
+from evcat.advection.settings import Settings
+from evcat.errors import InputError
+from evcat.fields.calendars import SECOND, show_time
+from evcat.runtime.threads import thread_count, thread_map
+
+_SHARE_STEPS = 100_000  # Particle steps that make it worth waking a thread.
+_ROUND = 100  # Shares per thread between chances to interrupt.
+
+
+class NoData(InputError):
+    """A series is empty where its particles start, as the absent members of an archive are."""
+
+
+def carry(
+    frames: Frames,
+    settings: Settings,
+    series: int,
+    seeds: tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray],
+    notes: Notes,
+    progress: Callable[[float], None] | None = None,
+) -> Particles:
+    """`seeds` are x, y, release ticks and random streams. `progress` counts whole tracks."""
+    flow, way, duration = frames.flow, settings.direction, settings.duration_us
+    x, y, tick, stream = seeds
+    placed = inside(flow.axes, x, y)
+    them = Particles(
+        release=tick * way,
+        stream=np.array(stream.view(np.uint64)),
+        point=np.column_stack([x, y]).astype(np.float64, copy=False),
+        status=np.where(placed, ACTIVE, LEFT_DOMAIN).astype(np.int8),
+        end_age=np.where(placed, duration, 0),
+        path=np.empty((len(x), settings.n_outputs, 2)),
+    )
+    them.path[:, 0] = them.point
+    band = np.searchsorted(flow.grid.y_edges[::8], y)  # Neighbours share the nodes in the cache.
+    order = np.lexsort((x, band, them.release))
+    release, knots = them.release[order], np.sort(flow.knots(series) * way)
+    firsts = np.searchsorted(release + duration, knots[:-1], "right")
+    stops = np.searchsorted(release, knots[1:])
+    needed, cell = np.flatnonzero(firsts < stops), flow.usual_cell if settings.diffusivity else 0.0
+    ahead: dict[int, Frame] = {}
+
+    def load(knot: int) -> None:
+        ahead[knot] = frames.get(series, int(knots[knot]) * way)
+
+    for k in needed:
+        moving = order[firsts[k] : stops[k]]
+        moving = moving[them.status[moving] == ACTIVE]
+        if not len(moving):
+            continue
+        for knot in (k, k + 1):
+            if knot not in ahead:
+                load(knot)
+            if math.isnan(ahead[knot].rate):
+                when = (
+                    ""
+                    if flow.steady(series)
+                    else f" at {show_time(knots[knot] * way, flow.calendar)}"
+                )
+                raise (NoData if knot == needed[0] else InputError)(
+                    f"{flow.series[series]} has no data at all{when}. Leave that frame out, or "
+                    "choose another level or period."
+                )
+        a, b = ahead[k], ahead[k + 1]
+        ahead = {k + 1: b}
+        start, stop, rate = int(knots[k]), int(knots[k + 1]), max(a.rate, b.rate)
+        interval = Interval(a.nodes, b.nodes, start, stop, settings.step(rate, cell))
+        step = min(interval.dt, settings.every_us, stop - start, duration)
+        settings.check_size(1, step)
+        notes.met(step, rate * step / SECOND, max(a.unaided, b.unaided))
+
+        length = min(stop - start, duration)
+        size = 128 * max(1, _SHARE_STEPS * step // length // 128)
+        work: list[Callable[[], None]] = [
+            partial(
+                advance, flow.mesh, settings.rules, interval, them, moving[first : first + size]
+            )
+            for first in range(0, len(moving), size)
+        ]
+        reads = k + 1 < len(firsts) and firsts[k + 1] < stops[k + 1] and len(work) > 1
+        work = [partial(load, k + 2), *work] if reads else work
+        for first in range(0, len(work), _ROUND * thread_count()):
+            _run_all(work[first : first + _ROUND * thread_count()])
+        if progress:
+            progress(len(moving) * length / duration)
+    return them
+
+
+def _run_all(work: list[Callable[[], None]]) -> None:
+    """Each thread takes the next piece of work as it comes free."""
+    waiting = iter(work)
+
+    def drain(queue: Iterator[Callable[[], None]]) -> None:
+        for piece in queue:
+            piece()
+
+    if len(work) == 1:
+        return drain(waiting)
+    list(thread_map(drain, [waiting] * min(thread_count(), len(work))))

@@ -1,0 +1,124 @@
+"""Maps of the finite-time Lyapunov exponent."""
+
+from typing import Any
+
+import numpy as np
+import xarray as xr
+
+from evcat.advection.coast import ACTIVE
+from evcat.advection.engine import NoData, carry
+from evcat.advection.flow import Frames as FlowFrames
+from evcat.advection.notes import Notes
+from evcat.advection.places import inverse, respaced
+from evcat.advection.releases import Schedule, release
+from evcat.advection.run import check_size, open_flow
+from evcat.advection.seeds import Seeds, seed_table
+from evcat.advection.settings import check_particles
+from evcat.errors import InputError
+from evcat.fields import sphere
+from evcat.fields.arrays import to_data_array
+from evcat.fields.calendars import DAY, HOUR, NO_TICK, show_duration
+from evcat.fields.frames import Frames
+from evcat.fields.grid import Grid
+from evcat.fields.sources import Sources
+from evcat.runtime.progress import progress
+
+
+def ftle(
+    files: Sources,
+    *,
+    duration: Any,
+    backward: bool = False,
+    start: Any = None,
+    release_every: Any = None,
+    until: Any = None,
+    spacing: float = 1,
+    **options: Any,
+) -> xr.DataArray:
+    """The finite-time Lyapunov exponent, per day, of a flow in paths or xarray objects.
+
+    It is ln(largest eigenvalue of the Cauchy–Green tensor) / 2|T|, with lengths measured east and
+    north at both ends. Ridges of the forward map repel particles, and those of the backward map
+    attract them. NaN where a particle or its neighbour beaches or leaves the domain.
+
+    There is a map for `start` (the first time, or the last going backward), and one each
+    `release_every` after it, in every init and member. Its cells are `spacing` times as wide as
+    the flow's. Other options are those of `advect` that describe the flow and the step.
+    """
+    for name in {"diffusivity", "every"} & options.keys():
+        raise InputError(f"FTLE has no option {name!r}. For several maps, give release_every.")
+    options.update(duration=duration, every=duration, backward=backward)
+    flow, settings = open_flow(files, options)
+    grid, schedule = (
+        respaced(flow.grid, spacing, "spacing"),
+        Schedule.parse(flow.calendar, start, release_every, until),
+    )
+    if min(grid.shape) < 2:
+        raise InputError(f"FTLE needs two rows and two columns, not a {grid}. Lower the spacing.")
+    one = Seeds(seed_table(flow.grid, (grid.x[:1], grid.y[:1]), False), "grid", "the grid", False)
+    maps = [
+        (b.series, int(t))
+        for b in release(one, flow, settings, schedule, 1)
+        for t in np.sort(b.tick)
+    ]
+    frames, notes = FlowFrames(flow), Notes()
+    check_particles(len(maps) * grid.size)
+    check_size(frames, settings, len(maps) * grid.size, *maps[0])
+    x, y = np.meshgrid(grid.x, grid.y)
+    before, frames.keep = inverse(_spans(flow.grid, x, y)), len(maps) > len(flow.series)
+    values = np.full((len(maps), *grid.shape), np.nan)
+    with progress("FTLE", len(maps) * grid.size) as advance:
+        for k, (series, tick) in enumerate(maps):
+            seeds = x.ravel(), y.ravel(), np.full(x.size, tick), np.zeros(x.size, np.int64)
+            try:
+                them = carry(frames, settings, series, seeds, notes, advance)
+            except NoData as error:
+                notes.empty.append(str(error))
+                continue
+            ends = np.where(them.status == ACTIVE, them.point.T, np.nan).reshape(2, *grid.shape)
+            stretch = _greatest_stretch(_spans(flow.grid, *ends) @ before)
+            with np.errstate(divide="ignore"):
+                values[k] = np.log(stretch) * DAY / settings.duration_us
+    notes.check_flow()
+
+    series, tick = map(np.array, zip(*maps, strict=True))
+    init, member = (
+        np.array([getattr(flow.series[k], key) for k in series]) for key in ("init", "member")
+    )
+    lead = np.where(init == NO_TICK, np.nan, (tick - np.where(init == NO_TICK, 0, init)) / HOUR)
+    timed = flow.fields[0].calendar or start is not None or len(set(tick)) > 1
+    attrs = {
+        "long_name": f"{'backward' if backward else 'forward'} finite-time Lyapunov exponent",
+        "units": "day-1",
+        "duration": show_duration(settings.duration_us),
+    }
+    keys = Frames(tick, init, member, lead, series)
+    return to_data_array(
+        values, grid, keys, flow.calendar if timed else None, name="ftle", attrs=attrs
+    )
+
+
+def _spans(grid: Grid, x: np.ndarray, y: np.ndarray) -> np.ndarray:
+    """East and north (axis 2) from each point's neighbour behind to the one ahead, along each row
+    and column (axis 3). At the domain's edge the point itself stands in for the one it lacks.
+    """
+    here = np.array(grid.lonlat(grid.wrap_x(x), y) if grid.on_earth else (x, y))
+    spans = np.zeros((*x.shape, 2, 2))
+    for along, axis in enumerate((2, 1)):
+        n, wraps = here.shape[axis], grid.wraps and axis == 2
+        for side in (1, -1):
+            index = np.arange(n) + side
+            there = here.take(index, axis, mode="wrap" if wraps else "clip")
+            if wraps and not grid.on_earth:
+                there[0] += index // n * grid.period
+            offset = sphere.offset(*here, *there) if grid.on_earth else there - here
+            spans[..., along] += side * np.stack(list(offset), axis=-1)
+    if grid.kind == "lonlat":  # A row on a pole is one point.
+        spans[np.abs(y).min(axis=1) == 90] = np.nan
+    return spans
+
+
+def _greatest_stretch(gradient: np.ndarray) -> np.ndarray:
+    """The larger singular value of 2 × 2 matrices."""
+    (a, b), (c, d) = np.moveaxis(gradient, (-2, -1), (0, 1))
+    return (np.hypot(a + d, c - b) + np.hypot(a - d, c + b)) / 2

@@ -1,0 +1,88 @@
+"""Find the two components of a velocity among a file's variables, and what their units mean."""
+
+import re
+from collections.abc import Mapping
+from typing import Any
+
+from evcat.errors import InputError, warn
+from evcat.fields.calendars import SECOND, parse_duration
+from evcat.fields.grid import Grid
+from evcat.fields.units import conversion
+
+Variables = Mapping[str, Mapping[str, Any]]
+
+_USUAL = [
+    *("u v", "uo vo", "ugos vgos", "water_u water_v", "uvel vvel", "vozocrtx vomecrty"),
+    *("u_eastward v_northward", "ucur vcur", "ucurr vcurr", "utotal vtotal", "ssu ssv", "uos vos"),
+    *("u10 v10", "10u 10v", "uas vas", "ua va", "uwnd vwnd", "ugrd vgrd", "x_wind y_wind"),
+    *("10m_u_component_of_wind 10m_v_component_of_wind", "u_component_of_wind v_component_of_wind"),
+    *("ust vst", "vsdx vsdy", "uuss vuss", "vx vy", "ux uy", "ubar vbar"),
+]
+_FIRST = re.compile(r"(?<![a-z])(eastward|x)(?![a-z])")
+_CELLS = r"(?:1|px|pixels?|cells?|grid|units?|grid[ _](?:units?|cells?))?"
+
+
+def find_pair(variables: Variables, u: str | None, v: str | None, flag: str) -> tuple[str, str]:
+    """The names given, else the only pair by standard names, else by usual names."""
+    shown, flags = ", ".join(variables) or "none", f"--{flag}u and --{flag}v"
+    if (u is None) != (v is None) or (u is not None and u == v):
+        raise InputError(f"Name the two components of the velocity, with both {flags}.")
+    if u is not None and v is not None:
+        for name in {u, v} - set(variables):
+            raise InputError(
+                f"The files have no variable {name!r}. Their gridded variables are {shown}. "
+                f"Choose the velocity with {flags}."
+            )
+        return u, v
+    standard = {name: str(attrs.get("standard_name", "")) for name, attrs in variables.items()}
+    pairs = [
+        (first, second)
+        for first, name in standard.items()
+        if _FIRST.search(name) and re.search(r"velocity|wind$", name)
+        for second, other in standard.items()
+        if other == _FIRST.sub(lambda way: "y" if way[0] == "x" else "northward", name)
+    ]
+    spelled = {name.lower(): name for name in variables}
+    usual = [(spelled[a], spelled[b]) for a, b in map(str.split, _USUAL) if {a, b} <= set(spelled)]
+    pairs = pairs or usual
+    for minor in ("barotropic", "assuming_mean_sea_level", "assuming_sea_level", "sea_ice"):
+        pairs = [pair for pair in pairs if minor not in standard[pair[0]]] or pairs
+    if len(pairs) == 1:
+        return pairs[0]
+    if pairs:
+        found = "; ".join(" and ".join(pair) for pair in pairs)
+        raise InputError(f"The files have several velocities: {found}. Choose one with {flags}.")
+    raise InputError(
+        f"No velocity was found by its standard or usual names. The gridded variables are {shown}. "
+        f"Give the files of both components, and name them with {flags}."
+    )
+
+
+def stated_vectors(attrs: Mapping[str, Any]) -> str | None:
+    """`earth` or `grid`, where a component's attributes say which way it points."""
+    if "GRIB_uvRelativeToGrid" in attrs:
+        return "grid" if int(attrs["GRIB_uvRelativeToGrid"]) else "earth"
+    way = _FIRST.search(str(attrs.get("standard_name", "")))
+    return way and ("grid" if way[0] == "x" else "earth")  # type: ignore[return-value]
+
+
+def speed_factor(var: str, units: str | None, grid: Grid, flag: str) -> float:
+    """What turns a component into m/s, or on a grid of plain pixels into grid units a second."""
+    pixels, text = grid.length_unit == "grid", (units or "").strip().lower()
+    if pixels and re.fullmatch(_CELLS, text):
+        return 1.0
+    if pixels and (
+        rate := re.fullmatch(_CELLS + r"\s*(?:/|per )\s*(\w+)|" + _CELLS + r"[ .](\w+)\^?-1", text)
+    ):
+        return SECOND / parse_duration(f"1 {rate[1] or rate[2]}", f"The time unit of {var}")
+    try:
+        factor, _ = conversion(units or "?", "m/s")
+    except InputError:
+        stated = f"has the units {units!r}, which are no known speed" if units else "has no units"
+        raise InputError(
+            f"The velocity {var} {stated}. State them with --{flag}velocity-units, such as m/s, "
+            "cm/s or knots."
+        ) from None
+    if pixels:
+        warn(f"The velocity is in {units}, but the grid's axes have no units: taking them as m.")
+    return float(factor)

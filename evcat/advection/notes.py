@@ -1,0 +1,82 @@
+"""What a run met, and what it tells the user."""
+
+from dataclasses import dataclass, field
+
+from evcat.advection.axes import inside
+from evcat.advection.flow import Flow
+from evcat.advection.places import to_grid
+from evcat.advection.seeds import Seeds
+from evcat.errors import InputError, warn
+from evcat.fields.calendars import show_duration
+
+
+@dataclass
+class Notes:
+    """All are JSON values. `dry` and `outside` count the particles that never moved off."""
+
+    n: int = 0
+    beached: int = 0
+    left: int = 0
+    dry: int = 0
+    outside: int = 0
+    examples: list[int] = field(default_factory=list)  # Seeds that were dry or outside.
+    empty: list[str] = field(default_factory=list)  # A message for each series with no data.
+    steps: list[int] = field(default_factory=list)
+    cells: list[float] = field(default_factory=list)  # The most that a step crossed.
+    unaided: list[float] = field(default_factory=list)
+
+    def add(self, other: "Notes") -> None:
+        for name, value in vars(other).items():
+            setattr(self, name, getattr(self, name) + value)
+
+    def met(self, step: int, cells: float, unaided: float) -> None:
+        self.steps = sorted({*self.steps, step})
+        self.cells, self.unaided = [max([*self.cells, cells])], [max([*self.unaided, unaided])]
+
+    def __str__(self) -> str:
+        ends = dict.fromkeys(show_duration(pick(self.steps)) for pick in (min, max))
+        return (
+            f"{self.n:,} particles in steps of {' to '.join(ends)}, of which {self.beached:,} "
+            f"beached and {self.left:,} left the domain"
+        )
+
+    def check_flow(self) -> None:
+        if self.empty and not self.steps:
+            raise InputError(self.empty[0])
+        if self.empty:
+            warn(f"{len(set(self.empty))} series were left out. {self.empty[0]}")
+        if (cells := max(self.cells, default=0)) > 4:
+            warn(
+                f"The fastest flow crosses {cells:.0f} cells in a step, so tracks may be rough "
+                "there. Shorten --dt, or leave it out."
+            )
+        if share := max(self.unaided, default=0):
+            warn(
+                f"The second velocity has no data on up to {share:.1%} of the flow's cells. It "
+                "counts as zero there."
+            )
+
+    def check_seeds(self, seeds: Seeds, flow: Flow) -> None:
+        """Warn of seeds that are on land or outside the grid. Refuse if all are."""
+        if seeds.kind == "grid":
+            if not self.n:
+                raise InputError("All seeds of the grid are on land. Change --seed-grid or --box.")
+            return
+        if not self.dry + self.outside:
+            return
+        grid, row = flow.grid, seeds.table.slice(min(self.examples), 1).to_pylist()[0]
+        counts = {"on land (in a cell with no data)": self.dry, f"outside the {grid}": self.outside}
+        where = ", and ".join(f"{n:,} {place}" for place, n in counts.items() if n)
+        x, y = ("lon", "lat") if grid.on_earth else ("x", "y")
+        name = f"{row['name']!r} " if seeds.named else ""
+        text = f"Of {self.n:,} particles from {seeds.source}, these start badly: {where}. "
+        text += f"The first is {name}at {x} {row[x]:g}, {y} {row[y]:g}."
+        if seeds.kind == "table" and self.outside:
+            swapped = seeds.column(y), seeds.column(x)
+            swapped = to_grid(grid, *swapped) if grid.on_earth else swapped
+            given = inside(flow.axes, seeds.column("x"), seeds.column("y")).sum()
+            if inside(flow.axes, *swapped).sum() > given:
+                text += f" More would lie inside if {x} and {y} were swapped: check the columns."
+        if self.dry + self.outside == self.n:
+            raise InputError(f"{text} None can be released. Move the seeds, or give other files.")
+        warn(f"{text} They are kept, as beached or left_domain with one position.")

@@ -1,0 +1,122 @@
+"""Between a grid's own coordinates and places and directions on Earth."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from evcat.errors import InputError
+from evcat.fields import sphere
+from evcat.fields.grid import Grid
+
+MOST_POINTS = 50_000_000
+
+
+def to_grid(grid: Grid, lon: np.ndarray, lat: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """The inverse of `Grid.lonlat`. A place off the grid gets NaN, or a point past its edges."""
+    if grid.kind == "lonlat":
+        return sphere.wrap(lon, (grid.x_edges[0] + grid.x_edges[-1]) / 2 - 180), lat
+    if grid.kind == "curvilinear":
+        return _search(grid, lon, lat)
+    x, y = (v / grid.to_crs for v in grid._unproject.transform(lon, lat, direction="INVERSE"))
+    if grid._unproject.source_crs.is_geographic:  # A rotated pole.
+        x = sphere.wrap(x, (grid.x_edges[0] + grid.x_edges[-1]) / 2 - 180)
+    return np.where(np.isfinite(x), x, np.nan), np.where(np.isfinite(y), y, np.nan)
+
+
+def _search(grid: Grid, lon: np.ndarray, lat: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Newton's method, from the nearest centre."""
+    from scipy.spatial import KDTree
+
+    assert grid.centres is not None
+    centres = sphere.to_vectors(*grid.centres).reshape(-1, 3)
+    shape, target = np.shape(lon), sphere.to_vectors(lon, lat).reshape(-1, 3)
+    tree = KDTree(centres, balanced_tree=False, compact_nodes=False)
+    row, column = np.divmod(tree.query(target)[1], len(grid.x))
+    x, y, todo = grid.x[column].astype(float), grid.y[row].astype(float), np.arange(len(target))
+    widths, heights = np.diff(grid.x_edges)[column], np.diff(grid.y_edges)[row]
+    for _ in range(12):
+        dx, dy = 1e-4 * widths[todo], 1e-4 * heights[todo]
+        here, right, up = (
+            sphere.to_vectors(*grid.lonlat(x[todo] + p, y[todo] + q))
+            for p, q in [(0, 0), (dx, 0), (0, dy)]
+        )
+        right, up, miss = right - here, up - here, target[todo] - here
+        with np.errstate(all="ignore"):
+            area = np.vecdot(np.cross(right, up), here)
+            across = np.vecdot(np.cross(miss, up), here) / area
+            along = np.vecdot(np.cross(right, miss), here) / area
+        x[todo], y[todo] = grid.wrap_x(x[todo] + across * dx), y[todo] + along * dy
+        todo = todo[np.abs(across) + np.abs(along) > 1e-5]
+    found = sphere.to_vectors(*grid.lonlat(x, y))
+    off = ~(np.linalg.norm(found - target, axis=1) < 1e-9)
+    return np.where(off, np.nan, x).reshape(shape), np.where(off, np.nan, y).reshape(shape)
+
+
+def between_grids(
+    source: Grid, target: Grid, x: np.ndarray, y: np.ndarray
+) -> tuple[np.ndarray, np.ndarray]:
+    """Points of one grid in the coordinates of another."""
+    if source.on_earth != target.on_earth:
+        raise InputError(f"A {source} and a {target} cannot be laid on each other.")
+    if source is target:
+        return x, y
+    if source.on_earth:
+        return to_grid(target, *source.lonlat(x, y))
+    ratio = source.km / target.km if source.km and target.km else 1.0
+    return x * ratio, y * ratio
+
+
+def tangents(grid: Grid) -> np.ndarray:
+    """Metres east and north (axis 2) per unit of x and y (axis 3), at each cell centre."""
+    x, y = np.meshgrid(grid.x, grid.y)
+    dx, dy = 1e-3 * np.diff(grid.x_edges), 1e-3 * np.diff(grid.y_edges)[:, None]
+    centre, found = grid.lonlat(x, y), np.empty((*grid.shape, 2, 2))
+    for axis, (p, q, step) in enumerate([(dx, 0, dx), (0, dy, dy)]):
+        ahead, behind = (
+            sphere.offset(*centre, *grid.lonlat(x + s * p, y + s * q)) for s in (1, -1)
+        )
+        for way in (0, 1):
+            found[:, :, way, axis] = (ahead[way] - behind[way]) * 500 / step
+    return found
+
+
+def inverse(matrices: np.ndarray) -> np.ndarray:
+    """Of 2 × 2 matrices on the last axes. NaN where there is none."""
+    (a, b), (c, d) = np.moveaxis(matrices, (-2, -1), (0, 1))
+    determinant = a * d - b * c
+    determinant = np.where(np.abs(determinant) > 0, determinant, np.nan)
+    return np.moveaxis(np.array([[d, -b], [-c, a]]) / determinant, (0, 1), (-2, -1))
+
+
+def apply(matrices: np.ndarray, u: np.ndarray, v: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    (a, b), (c, d) = np.moveaxis(matrices, (-2, -1), (0, 1))
+    return a * u + b * v, c * u + d * v
+
+
+def respaced(grid: Grid, cells: float, option: str) -> Grid:
+    """The same domain in cells that are `cells` times as wide, or as near as divides it."""
+    if not (isinstance(cells, int | float) and 0 < cells < np.inf):
+        raise InputError(
+            f"{option} cannot be {cells!r}. Give a spacing in cells, such as 1 or 0.5."
+        )
+    if cells == 1:
+        return grid
+    if (n := grid.size / cells / cells) > MOST_POINTS:
+        raise InputError(
+            f"{option} {cells:g} makes {n:.3g} points, over the limit of {MOST_POINTS:,}. Give a "
+            "wider spacing, or a smaller domain."
+        )
+    x_edges, y_edges = (
+        np.interp(np.linspace(0, n, max(1, round(n / cells)) + 1), np.arange(n + 1), edges)
+        for n, edges in [(len(grid.x), grid.x_edges), (len(grid.y), grid.y_edges)]
+    )
+    x, y = ((edges[1:] + edges[:-1]) / 2 for edges in (x_edges, y_edges))
+    return with_axes(grid, x, y, x_edges, y_edges)
+
+
+def with_axes(
+    grid: Grid, x: np.ndarray, y: np.ndarray, x_edges: np.ndarray, y_edges: np.ndarray
+) -> Grid:
+    """Other cells in the same coordinates."""
+    centres = np.array(grid.lonlat(*np.meshgrid(x, y))) if grid.kind == "curvilinear" else None
+    return replace(grid, x=x, y=y, x_edges=x_edges, y_edges=y_edges, centres=centres)

@@ -1,0 +1,128 @@
+"""When, and into which series of a flow, each seed is released."""
+
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from evcat.advection.flow import Flow
+from evcat.advection.seeds import Seeds, parse_time
+from evcat.advection.series import ALWAYS
+from evcat.advection.settings import Settings, check_particles, positive_duration
+from evcat.errors import InputError, warn
+from evcat.fields.calendars import NO_TICK
+from evcat.regions.runs import spread
+from evcat.tracks.keys import hash_rows
+
+
+class Batch(NamedTuple):
+    """Particles of one series. `copy` tells apart those that share a name and a time."""
+
+    series: int
+    seed: np.ndarray
+    tick: np.ndarray
+    copy: np.ndarray
+
+    def cut(self, most: int) -> list["Batch"]:
+        """Into equal batches of at most some particles."""
+        pieces = (np.array_split(column, -(-len(self.seed) // most)) for column in self[1:])
+        return [Batch(self.series, *columns) for columns in zip(*pieces, strict=True)]
+
+
+@dataclass(frozen=True)
+class Schedule:
+    """The first release, the time between releases and the last, in ticks."""
+
+    start: int | None
+    every: int | None
+    until: int | None
+
+    @classmethod
+    def parse(cls, calendar: str, start: Any, every: Any, until: Any) -> "Schedule":
+        if until is not None and every is None:
+            raise InputError("--until ends repeated releases. Give --release-every too.")
+        return cls(
+            None if start is None else parse_time(start, calendar, "--start"),
+            None if every is None else positive_duration(every, "--release-every"),
+            None if until is None else parse_time(until, calendar, "--until"),
+        )
+
+    def window(self, flow: Flow, settings: Settings, series: int) -> tuple[int, int]:
+        """The first and last release that a series allows, as ticks times the direction."""
+        way, (low, high) = settings.direction, (-ALWAYS, ALWAYS)
+        if not flow.steady(series):
+            low, high = sorted(tick * way for tick in flow.span(series))
+            high -= settings.duration_us
+        return (
+            low if self.start is None else max(low, self.start * way),
+            high if self.until is None else min(high, self.until * way),
+        )
+
+    def counts(self, first: np.ndarray, last: np.ndarray | int) -> np.ndarray:
+        """How many releases lie from each first to its last: at least that first one."""
+        if self.every is None:
+            return np.ones(len(first), np.int64)
+        return np.maximum((last - first) // self.every + 1, 1)
+
+
+def release(
+    seeds: Seeds, flow: Flow, settings: Settings, schedule: Schedule, copies: int
+) -> list[Batch]:
+    """A seed with a time goes into every series that covers its run; one without, into each."""
+    if not (isinstance(copies, int) and copies >= 1):
+        raise InputError(f"--copies cannot be {copies!r}. Give a whole number from 1.")
+    way, reach = settings.direction, settings.direction * settings.duration_us
+    own_tick, batches, total = seeds.column("tick"), [], 0.0
+    timed = bool((own_tick != NO_TICK).any())
+    if seeds.kind == "drifters":  # They come with their releases.
+        schedule = Schedule(None, None, None)
+    if timed and schedule.start is not None:
+        raise InputError(f"The seeds of {seeds.source} have times of their own. Leave out --start.")
+    if schedule.every and schedule.until is None and flow.steady(0):
+        raise InputError("A steady flow never ends. Give the last release with --until.")
+    of_series = seeds.column("series") if "series" in seeds.table.column_names else None
+    if of_series is None and not timed and schedule.start is None:
+        check_particles(len(seeds) * copies * len(flow.series))
+    identity = [
+        seeds.table["name"],
+        *([seeds.column("drifter_key")] if seeds.kind == "drifters" else []),
+    ]
+    names, used, refusal = hash_rows(*identity), np.zeros(len(seeds), bool), None
+    for series in range(len(flow.series)):
+        seed = np.arange(len(seeds)) if of_series is None else np.flatnonzero(of_series == series)
+        usual = flow.span(series)[settings.backward] if schedule.start is None else schedule.start
+        tick = own_tick[seed] if timed else np.full(len(seed), usual)
+        covered = flow.covers(series, tick, tick + reach)
+        used[seed[covered]] = True
+        if not (timed or covered.all()):
+            refusal = flow.not_covering(series, usual, usual + reach)
+            if schedule.start is None:
+                raise refusal
+        counts = schedule.counts(tick * way, schedule.window(flow, settings, series)[1])
+        check_particles(total + counts.sum(dtype=float) * copies if schedule.every else total)
+        if schedule.every:
+            tick = np.repeat(tick, counts) + way * schedule.every * spread(0 * counts, counts)
+            seed, covered = np.repeat(seed, counts), flow.covers(series, tick, tick + reach)
+        check_particles(total := total + int(covered.sum()) * copies)
+        if covered.any():
+            seed, tick = np.repeat(seed[covered], copies), np.repeat(tick[covered], copies)
+            batches.append(Batch(series, seed, tick, _rank(hash_rows(names[seed], tick))))
+    if not used.all():
+        row = int(used.argmin())
+        series = len(flow.series) - 1 if of_series is None else of_series[row]
+        refusal = refusal or flow.not_covering(series, own_tick[row], own_tick[row] + reach)
+        if seeds.kind != "events" or not batches:
+            raise refusal
+        warn(f"{(~used).sum():,} cells of {seeds.source} were not released. {refusal}")
+    return batches
+
+
+def _rank(values: np.ndarray) -> np.ndarray:
+    """How many equal values come before each.
+
+    >>> _rank(np.array([7, 3, 7, 7])).tolist()
+    [0, 0, 1, 2]
+    """
+    order, rank = np.argsort(values, kind="stable"), np.empty(len(values), np.int32)
+    rank[order] = np.arange(len(values)) - np.searchsorted(values[order], values[order])
+    return rank

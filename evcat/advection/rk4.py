@@ -1,0 +1,251 @@
+"""The integrator: fourth-order Runge–Kutta on blocks of particles, one stage at a time.
+
+Times are *clock* values: ticks going forward, and minus the ticks going backward. No result
+depends on which particles share a block, as the arithmetic is the same in every vector lane.
+"""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+
+from evcat.advection.axes import Axis, among_valid, locate
+from evcat.advection.coast import ACTIVE, cell_of, walk
+from evcat.advection.simd import blend
+from evcat.fields.sphere import RADIUS_KM
+from evcat.runtime.jit import kernel
+from evcat.tracks.keys import mix
+
+POLAR = 80.0  # Beyond this latitude, steps are made on a polar stereographic plane.
+_BLOCK = 128
+_RADIUS = 1000 * RADIUS_KM
+_RADIAN = math.pi / 180
+_COSINE = tuple((-1) ** k / math.factorial(2 * k) for k in range(10, -1, -1))
+
+
+class Mesh(NamedTuple):
+    """On a lon/lat mesh velocities are m/s east and north, elsewhere coordinates per second."""
+
+    xs: Axis
+    ys: Axis
+    lonlat: bool
+    metric: np.ndarray  # (ny or 1, nx or 1, 2, 2): coordinates per metre east and north.
+
+
+class Rules(NamedTuple):
+    duration: int
+    every: int
+    direction: float
+    diffusivity: float
+    slide: bool
+
+
+class Interval(NamedTuple):
+    """The flow between two clock values, as flat nodes, and the step to cross it with."""
+
+    a: np.ndarray
+    b: np.ndarray
+    start: int
+    stop: int
+    dt: int
+
+
+class Particles(NamedTuple):
+    release: np.ndarray
+    stream: np.ndarray  # Names each one's random numbers.
+    point: np.ndarray  # (n, 2): where each is now. x runs on across a seam.
+    status: np.ndarray
+    end_age: np.ndarray
+    path: np.ndarray  # (n, outputs, 2). The end is at ceil(end_age / every).
+
+
+@kernel
+def _cosine(degrees: float) -> float:
+    """Exact to rounding within ±90°, and unlike the library's it runs in vector lanes."""
+    square, c = (degrees * _RADIAN) ** 2, _COSINE
+    total = (((c[0] * square + c[1]) * square + c[2]) * square + c[3]) * square + c[4]
+    total = (((total * square + c[5]) * square + c[6]) * square + c[7]) * square + c[8]
+    return (total * square + c[9]) * square + c[10]
+
+
+@kernel
+def _to_cap(lon: float, lat: float) -> tuple[float, float]:
+    radius = math.tan((90 - abs(lat)) * _RADIAN / 2)
+    return radius * math.cos(lon * _RADIAN), radius * math.sin(lon * _RADIAN)
+
+
+@kernel
+def _from_cap(p: float, q: float, near_lon: float, near_lat: float) -> tuple[float, float]:
+    turn = math.atan2(q, p) / _RADIAN - near_lon
+    lat = 90 - 2 * math.atan(math.sqrt(p * p + q * q)) / _RADIAN
+    return near_lon + turn - 360 * np.rint(turn / 360), lat if near_lat > 0 else -lat
+
+
+@kernel
+def _on_cap(east: float, north: float, lon: float, lat: float) -> tuple[float, float]:
+    """Metres east and north as a move on the cap."""
+    scale = 1 / (_RADIUS * (1 + math.sin(abs(lat) * _RADIAN)))
+    outward, cos, sin = (
+        (-north if lat > 0 else north),
+        math.cos(lon * _RADIAN),
+        math.sin(lon * _RADIAN),
+    )
+    return scale * (outward * cos - east * sin), scale * (outward * sin + east * cos)
+
+
+@kernel
+def _step(
+    mesh: Mesh,
+    flow: Interval,
+    n: int,
+    seconds: float,
+    times: tuple[float, float],
+    work: np.ndarray,
+    index: np.ndarray,
+) -> None:
+    """One step of `n` particles, from the rows 0 and 1 of `work` to the rows 2 and 3.
+
+    Row 4 is then NaN where a particle started beside a cell with no data.
+    """
+    x, y, to_x, to_y, first = work[0], work[1], work[2], work[3], work[4]
+    wx, wy, u, v, sum_x, sum_y = work[5], work[6], work[7], work[8], work[9], work[10]
+    p, q, cap_p, cap_q, cap_u, cap_v = work[11], work[12], work[13], work[14], work[15], work[16]
+    column, row, polar = index[0], index[1], index[2]
+    a, b, width, n_polar = flow.a, flow.b, len(mesh.xs.nodes), 0
+    for j in range(n if mesh.lonlat else 0):
+        if abs(y[j]) > POLAR:
+            polar[n_polar], (p[n_polar], q[n_polar]) = j, _to_cap(x[j], y[j])
+            cap_p[n_polar] = cap_q[n_polar] = 0.0
+            n_polar += 1
+    for j in range(n):
+        to_x[j], to_y[j], sum_x[j], sum_y[j], u[j], v[j] = x[j], y[j], 0.0, 0.0, 0.0, 0.0
+    for stage in range(4):
+        wt = times[0] + (times[1] - times[0]) * 0.5 * ((stage + 1) // 2)
+        locate(mesh.xs, to_x, n, column, wx)
+        locate(mesh.ys, to_y, n, row, wy)
+        for j in range(n):
+            at = np.int64(row[j]) * width + np.int64(column[j])
+            here_u, here_v = blend(a, b, at, width, (wx[j], wy[j], wt))
+            if math.isnan(here_u + here_v):
+                first[j] = first[j] if stage else np.nan
+                here_u, here_v = among_valid(a, b, at, width, wx[j], wy[j], wt)
+                if math.isnan(here_u):  # Deep in land: the stage before stands in.
+                    continue
+            u[j], v[j] = here_u, here_v
+        weight = 2.0 if 0 < stage < 3 else 1.0
+        ahead = seconds * (0.5 if stage < 2 else 1.0)
+        for k in range(n_polar):
+            j = polar[k]
+            cap_u[k], cap_v[k] = _on_cap(u[j], v[j], to_x[j], to_y[j])
+        if mesh.lonlat:
+            for j in range(n):
+                wx[j] = u[j] / (_cosine(to_y[j]) * (_RADIUS * _RADIAN))
+            for j in range(n):
+                wy[j] = v[j] * (1 / (_RADIUS * _RADIAN))
+        _move(x, wx if mesh.lonlat else u, sum_x, to_x, n, weight, ahead, stage == 3)
+        _move(y, wy if mesh.lonlat else v, sum_y, to_y, n, weight, ahead, stage == 3)
+        if n_polar:
+            _move(p, cap_u, cap_p, wx, n_polar, weight, ahead, stage == 3)
+            _move(q, cap_v, cap_q, wy, n_polar, weight, ahead, stage == 3)
+        for k in range(n_polar):
+            j = polar[k]
+            to_x[j], to_y[j] = _from_cap(wx[k], wy[k], x[j], y[j])
+
+
+@kernel
+def _move(
+    start: np.ndarray,
+    rate: np.ndarray,
+    total: np.ndarray,
+    end: np.ndarray,
+    n: int,
+    weight: float,
+    seconds: float,
+    last: bool,
+) -> None:
+    """Add a stage's rates to their total, and find where the next stage, or the step, ends."""
+    if last:
+        for j in range(n):
+            end[j] = start[j] + (total[j] + rate[j]) * (seconds / 6)
+    else:
+        for j in range(n):
+            total[j] += weight * rate[j]
+            end[j] = start[j] + seconds * rate[j]
+
+
+@kernel
+def _diffuse(
+    mesh: Mesh, n: int, work: np.ndarray, streams: np.ndarray, age: int, spread: float
+) -> None:
+    """Add a normal jump to the ends of a step. It depends on the stream and the age alone."""
+    metric, salt = mesh.metric, mix(np.uint64(age))
+    for j in range(n):
+        first = mix(streams[j] ^ salt)
+        size = math.sqrt(-2 * math.log(((first >> np.uint64(11)) + 0.5) * 2.0**-53)) * spread
+        angle = (mix(first) >> np.uint64(11)) * (2 * math.pi * 2.0**-53)
+        east, north, x, y = size * math.cos(angle), size * math.sin(angle), work[2, j], work[3, j]
+        if mesh.lonlat and abs(y) > POLAR:
+            (p, q), (dp, dq) = _to_cap(x, y), _on_cap(east, north, x, y)
+            work[2, j], work[3, j] = _from_cap(p + dp, q + dq, work[0, j], y)
+        elif mesh.lonlat:
+            work[2, j] += east / (_cosine(y) * _RADIUS * _RADIAN)
+            work[3, j] += north / (_RADIUS * _RADIAN)
+        else:
+            row = column = 0
+            if metric.size > 4:
+                row, column = cell_of(mesh.ys, work[1, j])[0], cell_of(mesh.xs, work[0, j])[0]
+            work[2, j] += metric[row, column, 0, 0] * east + metric[row, column, 0, 1] * north
+            work[3, j] += metric[row, column, 1, 0] * east + metric[row, column, 1, 1] * north
+
+
+@kernel
+def advance(mesh: Mesh, rules: Rules, flow: Interval, them: Particles, order: np.ndarray) -> None:
+    """Carry the particles in `order`, which is sorted by release, across an interval."""
+    work, index = np.empty((17, _BLOCK + 8)), np.empty((3, _BLOCK), np.uint32)
+    x, y, to_x, to_y, first = work[0], work[1], work[2], work[3], work[4]
+    ids, streams = np.empty(_BLOCK, np.int64), np.empty(_BLOCK, np.uint64)
+    every, path, span = rules.every, them.path, flow.stop - flow.start
+    taken = 0
+    while taken < len(order):
+        n, release = np.int64(0), them.release[order[taken]]
+        while n < _BLOCK and taken < len(order) and them.release[order[taken]] == release:
+            k = order[taken]
+            ids[n], streams[n], x[n], y[n] = k, them.stream[k], them.point[k, 0], them.point[k, 1]
+            n, taken = n + 1, taken + 1
+        past = release - flow.start
+        age, last = max(-past, 0), min(span - past, rules.duration)
+        while n and age < last:
+            output = age // every * every
+            stop = min(age + flow.dt - (age - output) % flow.dt, output + every, last)
+            seconds, times = (stop - age) / 1e6, ((past + age) / span, (past + stop) / span)
+            for j in range(n):
+                first[j] = 0.0
+            _step(mesh, flow, n, seconds * rules.direction, times, work, index)
+            if rules.diffusivity:
+                _diffuse(mesh, n, work, streams, age, math.sqrt(2 * rules.diffusivity * seconds))
+            kept = 0
+            for j in range(n):
+                end_x, end_y = to_x[j], to_y[j]
+                # A short step from among four cells with data cannot leave them.
+                if not (
+                    abs(end_x - x[j]) + first[j] < mesh.xs.margin
+                    and abs(end_y - y[j]) < mesh.ys.margin
+                ):
+                    status, share, end_x, end_y = walk(
+                        mesh.xs, mesh.ys, flow.a, flow.b, (x[j], y[j], end_x, end_y), rules.slide
+                    )
+                    if status != ACTIVE:
+                        end = min(age + math.ceil(share * (stop - age) / 1000 - 1e-6) * 1000, stop)
+                        k, slot = ids[j], -(-end // every)
+                        them.status[k], them.end_age[k] = status, end
+                        path[k, slot, 0], path[k, slot, 1] = end_x, end_y
+                        continue
+                x[kept], y[kept], ids[kept], streams[kept] = end_x, end_y, ids[j], streams[j]
+                kept += 1
+            n, age = kept, stop
+            if age % every == 0 or age == rules.duration:
+                slot = -(-age // every)
+                for j in range(n):
+                    path[ids[j], slot, 0], path[ids[j], slot, 1] = x[j], y[j]
+        for j in range(n):
+            them.point[ids[j], 0], them.point[ids[j], 1] = x[j], y[j]

@@ -1,0 +1,236 @@
+"""One call of `advect`: its options checked, its particles in batches, and their tracks."""
+
+import inspect
+import os
+from collections.abc import Callable, Iterator, Sequence
+from typing import Any, TypeVar
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from evcat.advection.axes import inside
+from evcat.advection.coast import BEACHED, LEFT_DOMAIN, STATUSES
+from evcat.advection.engine import NoData, carry
+from evcat.advection.flow import Flow, Frames
+from evcat.advection.notes import Notes
+from evcat.advection.releases import Batch, Schedule, release
+from evcat.advection.rk4 import Particles
+from evcat.advection.sampling import Sampler
+from evcat.advection.seeds import grid_seeds, read_seeds, with_partners, within_box
+from evcat.advection.settings import Settings
+from evcat.advection.stored_seeds import drifter_seeds, event_seeds
+from evcat.errors import InputError
+from evcat.fields.sources import Sources
+from evcat.regions.runs import spread
+from evcat.runtime.threads import thread_map
+from evcat.store.draft import Snapshot
+from evcat.tracks.keys import hash_rows
+from evcat.tracks.ragged import Tracks
+
+T = TypeVar("T")
+
+BATCH_POSITIONS = 12_000_000  # Held at once, at 16 bytes each. Each batch goes through all frames.
+_MOST_IN_A_BATCH = 500_000
+_BLOCK_POSITIONS = 130_000  # Turned into rows at once.
+
+
+def open_flow(files: Sources, options: dict[str, Any]) -> tuple[Flow, Settings]:
+    """Share the options out between the settings and the flow."""
+    own = inspect.signature(Settings.parse).parameters
+    options = {key: value for key, value in options.items() if value is not None}
+    if "duration" not in options:
+        raise InputError("Say for how long to carry the particles, as with --duration 10d.")
+    settings = Settings.parse(**{key: options.pop(key) for key in own if key in options})
+    return Flow(files, **options), settings
+
+
+def check_size(frames: Frames, settings: Settings, n: int, series: int, tick: int) -> None:
+    """Refuse a run past the limits, judging a step that was not given by the flow at one time."""
+    rate, cell = 0.0, frames.flow.usual_cell if settings.diffusivity else 0.0
+    if not settings.dt_us:
+        rate = frames.get(series, tick).rate
+    settings.check_size(n, settings.step(rate, cell))
+
+
+class Run:
+    """`snapshot` is the catalog that `like` and `events` name a collection of."""
+
+    def __init__(
+        self,
+        files: Sources,
+        snapshot: Snapshot | None,
+        *,
+        seeds: Any = None,
+        seed_grid: float | None = None,
+        like: str | None = None,
+        events: str | None = None,
+        event_id: Sequence[int] | int | None = None,
+        event_time: str | None = None,
+        box: Any = None,
+        pairs: float | None = None,
+        copies: int = 1,
+        start: Any = None,
+        release_every: Any = None,
+        until: Any = None,
+        date_order: str | None = None,
+        sample: str | Sequence[str] = (),
+        **options: Any,
+    ) -> None:
+        if sum(way is not None for way in (seeds, seed_grid, like, events)) != 1:
+            raise InputError("Give the seeds in one way: --seeds, --seed-grid, --like or --events.")
+        if events is None and (event_id is not None or event_time is not None):
+            raise InputError("--event-id and --event-time go with --events COLLECTION.")
+        if like is not None and pairs is not None:
+            raise InputError("--like starts particles on the drifters. Leave out --pairs.")
+        self.flow, self.settings = flow, settings = open_flow(files, options)
+        schedule = Schedule.parse(flow.calendar, start, release_every, until)
+        self._uris = []
+        if seeds is not None:
+            self.seeds = read_seeds(seeds, flow, date_order)
+            self._uris = [os.path.abspath(seeds)] if isinstance(seeds, str | os.PathLike) else []
+        elif seed_grid is not None:
+            self.seeds = grid_seeds(flow.grid, seed_grid)
+        elif snapshot is None:
+            raise InputError("like and events name collections of a catalog. Use Catalog.advect.")
+        else:
+            snapshot.state.check_crs(flow.grid.on_earth)
+            self.seeds = (
+                drifter_seeds(snapshot, like, flow, settings, schedule)
+                if like is not None
+                else event_seeds(snapshot, str(events), flow, event_id, event_time or "peak")
+            )
+        if box is not None:
+            self.seeds = within_box(self.seeds, flow.grid, box)
+        if pairs is not None:
+            self.seeds = with_partners(self.seeds, flow.grid, pairs)
+        texts = [sample] if isinstance(sample, str) else sample
+        names = sorted({name.strip() for text in texts for name in text.split(",")} - {""})
+        self._samplers = {name: Sampler(flow, name) for name in names}
+        self._numbered = copies != 1 or not self.seeds.named
+        self.releases = release(self.seeds, flow, settings, schedule, copies)
+        self._sizes = {batch.series: len(batch.seed) for batch in self.releases}
+        self.n, first = sum(self._sizes.values()), self.releases[0]
+        self._frames: Frames | None = Frames(flow)
+        check_size(self._frames, settings, self.n, first.series, int(first.tick[0]))
+        self.config = {**flow.config, **settings.config, "like": like, "sample": names}
+
+    def __getstate__(self) -> dict[str, Any]:
+        return {**vars(self), "_frames": None, "releases": [], "_sizes": {}}
+
+    def source_uris(self) -> list[str | None]:
+        """The files read, and None if a field is in memory."""
+        fields = [*self.flow.fields, *(sampler.field for sampler in self._samplers.values())]
+        uris = (uri for field in fields for uri in field.source_uris(np.arange(len(field.frames))))
+        return list(dict.fromkeys([*uris, *self._uris]))
+
+    def shares(self, workers: int) -> list[list[Batch]]:
+        """Lists of batches with about equal work: enough for some workers, and none too large."""
+        room = BATCH_POSITIONS // (6 if self._samplers else 1) // self.settings.n_outputs
+        most = max(1, min(room, _MOST_IN_A_BATCH))
+        rounds = -(-self.n // (most * workers))
+        most = -(-self.n // (rounds * workers))
+        shares: list[list[Batch]] = []
+        held = most
+        for batch in (piece for whole in self.releases for piece in whole.cut(most)):
+            if held + len(batch.seed) > most:
+                shares.append([])
+                held = 0
+            shares[-1].append(batch)
+            held += len(batch.seed)
+        return shares
+
+    def tracks(
+        self,
+        batches: list[Batch],
+        finish: Callable[[Tracks], T],
+        notes: Notes,
+        progress: Callable[[float], None] | None = None,
+    ) -> Iterator[T]:
+        """Blocks of whole tracks, in the order of their seeds. `finish` runs on all cores."""
+        frames = self._frames = self._frames or Frames(self.flow)
+        for batch in batches:
+            frames.keep = len(batch.seed) < self._sizes.get(batch.series, 0)
+            try:
+                yield from self._carry(frames, batch, finish, notes, progress)
+            except NoData as error:
+                notes.empty.append(str(error))
+
+    def _carry(
+        self,
+        frames: Frames,
+        batch: Batch,
+        finish: Callable[[Tracks], T],
+        notes: Notes,
+        progress: Callable[[float], None] | None,
+    ) -> Iterator[T]:
+        seeds, settings = self.seeds.table.take(batch.seed), self.settings
+        about = self._about(batch, seeds)
+        x, y, lon, lat = (seeds[name].to_numpy() for name in ("x", "y", "lon", "lat"))
+        stream = hash_rows(about["track_key"].to_numpy(), np.full(len(x), settings.random_seed))
+        them = carry(frames, settings, batch.series, (x, y, batch.tick, stream), notes, progress)
+        about = about.append_column("status", pa.array(STATUSES).take(them.status))
+        stuck, outside = them.end_age == 0, ~inside(self.flow.axes, x, y)
+        dry = stuck & (them.status == BEACHED)
+        kept = np.flatnonzero(
+            ~(dry | outside) if self.seeds.kind == "grid" else np.ones(len(x), bool)
+        )
+        ended = [int((them.status[kept] == status).sum()) for status in (BEACHED, LEFT_DOMAIN)]
+        examples = batch.seed[dry | outside][:1].tolist()
+        notes.add(Notes(len(kept), *ended, int(dry.sum()), int(outside.sum()), examples))
+        if not len(kept):
+            return
+        sampled = {}
+        if self._samplers:
+            bounds, *positions = self._positions(them, kept)
+            sampled = {
+                name: sample(batch.series, *positions) for name, sample in self._samplers.items()
+            }
+
+        def block(rows: slice) -> T:
+            index, grid = kept[rows], self.flow.grid
+            offsets, x, y, tick = self._positions(them, index)
+            fixes = {"tick": tick}
+            if grid.kind != "lonlat":
+                fixes.update(x=grid.wrap_x(x) if grid.on_earth else x, y=y)
+            if grid.on_earth:
+                fixes["lon"], fixes["lat"] = grid.lonlat(fixes.get("x", x), y)
+                fixes["lon"][offsets[:-1]], fixes["lat"][offsets[:-1]] = lon[index], lat[index]
+            for name, values in sampled.items():
+                fixes[name] = pa.array(values[bounds[rows.start] :][: len(x)], from_pandas=True)
+            return finish(Tracks(about.take(index), pa.table(fixes), offsets, grid.on_earth))
+
+        size = max(1, _BLOCK_POSITIONS // settings.n_outputs)
+        yield from thread_map(block, (slice(k, k + size) for k in range(0, len(kept), size)))
+
+    def _about(self, batch: Batch, seeds: pa.Table) -> pa.Table:
+        series, n, name = self.flow.series[batch.series], len(seeds), seeds["name"]
+        own = {c: seeds[c] for c in ("drifter_key", "event_id") if c in seeds.column_names}
+        init, member = (
+            np.full(n, series.init),
+            pa.repeat(pa.scalar(series.member or None, pa.string()), n),
+        )
+        drifter = own["drifter_key"].to_numpy() if "drifter_key" in own else 0 * init
+        key = hash_rows(name, init, member, batch.tick, drifter, batch.copy)
+        if self._numbered and batch.copy.any():
+            numbered = pc.binary_join_element_wise(
+                name, pa.array(batch.copy + 1).cast(pa.string()), "#"
+            )
+            name = pc.if_else(batch.copy > 0, numbered, name)
+        field = self.flow.velocity.fields[0]
+        frame = series.first + np.searchsorted(series.ticks[1:], batch.tick, "right")
+        uris = pa.array(field.source_uris(np.arange(series.first, frame.max() + 1)), pa.string())
+        columns = {"name": name, "member": member, "init_tick": init, "track_key": key}
+        return pa.table({**columns, "source_uri": uris.take(frame - series.first), **own})
+
+    def _positions(self, them: Particles, index: np.ndarray) -> tuple[np.ndarray, ...]:
+        """The offsets, x, y and ticks of some particles' tracks."""
+        every, end, way = self.settings.every_us, them.end_age[index], self.settings.direction
+        counts, release = -(-end // every) + 1, them.release[index]
+        offsets = np.append(0, np.cumsum(counts))
+        slot = spread(0 * counts, counts)
+        tick = np.repeat(release * way, counts) + slot * (every * way)
+        slot += np.repeat(index * them.path.shape[1], counts)
+        tick[offsets[1:] - 1] = (release + end) * way
+        x, y = np.ascontiguousarray(them.path.reshape(-1, 2).take(slot, axis=0).T)
+        return offsets, x, y, tick

@@ -1,0 +1,189 @@
+"""Where particles start: points from a table or on a regular grid, and their partners."""
+
+import math
+from dataclasses import dataclass, replace
+from datetime import date
+from typing import Any
+
+import cftime
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from evcat.advection.flow import Flow
+from evcat.advection.places import respaced, to_grid
+from evcat.errors import InputError
+from evcat.fields import sphere
+from evcat.fields.calendars import NO_TICK, convert_ticks, to_ticks
+from evcat.fields.grid import Grid
+from evcat.tabular import LAT, LON, TIME, Table, read_table
+from evcat.tabular.times import BadTime, parse_times
+from evcat.tracks.keys import hash_rows
+
+_NAME = ("name", "id", "seed", "particle", "particle_id", "label")
+_RELEASE = ("release_time", "start_time", "release", "start")
+Points = tuple[np.ndarray, np.ndarray]
+
+
+@dataclass(frozen=True)
+class Seeds:
+    """`table` has `name`, `x`, `y`, `lon`, `lat` and `tick` (NO_TICK for the usual time).
+
+    It may have `series` (the only one that a seed is for), `drifter_key` and `event_id`. `kind` is
+    `table`, `grid`, `events` or `drifters`. Seeds that were given no name are named by position.
+    """
+
+    table: pa.Table
+    kind: str
+    source: str
+    named: bool
+
+    def __len__(self) -> int:
+        return len(self.table)
+
+    def column(self, name: str) -> np.ndarray:
+        return self.table[name].to_numpy()
+
+
+def seed_table(
+    grid: Grid, points: Points, on_earth: bool, names: pa.Array | None = None, **more: Any
+) -> pa.Table:
+    """`points` are longitudes and latitudes if `on_earth`, else the grid's coordinates."""
+    if on_earth or grid.kind == "lonlat":
+        points = lon, lat = sphere.wrap(points[0]), points[1]
+        x, y = to_grid(grid, lon, lat)
+    else:
+        (x, y), (lon, lat) = points, grid.lonlat(*points)
+    if names is None or names.null_count:
+        first, second = (pa.array(np.round(axis, 6) + 0.0).cast(pa.string()) for axis in points)
+        placed = pc.binary_join_element_wise(first, second, " ")
+        names = placed if names is None else pc.coalesce(names, placed)
+    columns = {"name": names, "x": x, "y": y, "lon": lon, "lat": lat}
+    return pa.table({**columns, "tick": np.full(len(x), NO_TICK), **more})
+
+
+def read_seeds(source: Any, flow: Flow, date_order: str | None) -> Seeds:
+    """From a CSV, Parquet or vector file, a data frame, a dict of columns, or n × 2 points."""
+    grid = flow.grid
+    expected = [*LON, *LAT, "x", "y", *TIME, *_RELEASE, *_NAME]
+    table = read_table(_as_frame(source, grid.on_earth), expected)
+    on_earth = bool(table.find(*LON) or table.find(*LAT)) and grid.on_earth
+    if not (on_earth or (table.find("x") and table.find("y"))):
+        wanted = "lon and lat, or x and y" if grid.on_earth else f"x and y, for a {grid}"
+        raise InputError(
+            f"{table.source} needs the columns {wanted}. Its columns are {', '.join(table.names)}."
+        )
+    degrees = on_earth or grid.kind == "lonlat"
+    x, y = (
+        table.numbers(table.need(*aliases), required=True, hemispheres=letters if degrees else "")
+        for aliases, letters in zip(
+            (LON, LAT) if on_earth else ("x", "y"), ("EW", "NS"), strict=True
+        )
+    )
+    if degrees:
+        _check_degrees(table, x, y)
+    names, more = None, {}
+    if column := table.find(*_NAME):
+        texts = table.text(column)
+        names = pa.array(texts, pa.string(), mask=texts == "")
+    if (column := table.find(*_RELEASE)) or table.has_times():
+        times = table.times(column, date_order=date_order, required=True)
+        more["tick"] = _in_calendar(times.astype(np.int64), flow.calendar, table.source)
+    rows = seed_table(grid, (x, y), on_earth, names, **more)
+    return Seeds(rows, "table", table.source, names is not None)
+
+
+def _as_frame(source: Any, on_earth: bool) -> Any:
+    if not isinstance(source, dict | list | tuple | np.ndarray):
+        return source
+    import pandas as pd
+
+    try:
+        if isinstance(source, dict):
+            return pd.DataFrame(source)
+        columns = ["lon", "lat"] if on_earth else ["x", "y"]
+        return pd.DataFrame(np.atleast_2d(np.asarray(source, float)), columns=columns)
+    except (TypeError, ValueError) as error:
+        raise InputError(
+            f"The seeds cannot be read ({error}). Give a file, a data frame, a dict of columns of "
+            "one length, or a list of (lon, lat) points."
+        ) from None
+
+
+def _check_degrees(table: Table, lon: np.ndarray, lat: np.ndarray) -> None:
+    for name, values, limit, cure in [
+        ("latitude", lat, 90, "Check that longitude and latitude are not swapped"),
+        ("longitude", lon, 720, "Give degrees, or name a grid's own coordinates x and y"),
+    ]:
+        for row in np.flatnonzero(np.abs(values) > limit)[:1]:
+            raise InputError(f"{table.where(row)}: {values[row]:g} is no {name}. {cure}.")
+
+
+def _in_calendar(ticks: np.ndarray, calendar: str, source: str) -> np.ndarray:
+    distinct, which = np.unique(ticks, return_inverse=True)
+    converted = convert_ticks(distinct, "standard", calendar)
+    for tick in distinct[converted == NO_TICK][:1]:
+        raise InputError(
+            f"{source}: the flow's {calendar} calendar has no {np.datetime64(int(tick), 'us').astype('M8[D]')}."
+            " Give another day."
+        )
+    return converted[which]
+
+
+def parse_time(value: Any, calendar: str, option: str) -> int:
+    """The tick of text such as `2005-04-16 12:00`, a datetime or a cftime date."""
+    if isinstance(value, cftime.datetime):
+        ticks, own = to_ticks(np.array([value]))
+        if own == calendar:
+            return int(ticks[0])
+    try:
+        text = value.isoformat() if isinstance(value, date | cftime.datetime) else str(value)
+        time = parse_times([text])
+    except BadTime as error:
+        raise InputError(f"{option} {value!r} {error}.") from None
+    if np.isnat(time[0]):
+        raise InputError(f"{option} cannot be {value!r}. Give a time such as 2020-01-31T12:00.")
+    return int(_in_calendar(time.astype("M8[us]").astype(np.int64), calendar, option)[0])
+
+
+def grid_seeds(grid: Grid, cells: float) -> Seeds:
+    lattice = respaced(grid, cells, "--seed-grid")
+    x, y = (axis.reshape(-1) for axis in np.meshgrid(lattice.x, lattice.y))
+    points = grid.lonlat(x, y) if grid.on_earth else (x, y)
+    return Seeds(seed_table(grid, points, grid.on_earth), "grid", "the grid", False)
+
+
+def within_box(seeds: Seeds, grid: Grid, box: Any) -> Seeds:
+    """`box` is west, south, east, north: degrees on Earth, where it may span 180°."""
+    try:
+        west, south, east, north = map(float, box.split(",") if isinstance(box, str) else box)
+    except (TypeError, ValueError):
+        raise InputError(f"--box cannot be {box!r}. Give WEST,SOUTH,EAST,NORTH.") from None
+    x, y = map(seeds.column, ("lon", "lat") if grid.on_earth else "xy")
+    if grid.on_earth:
+        x, east = sphere.wrap(x, west), east + 360 * (east < west)
+    kept = (x >= west) & (x <= east) & (y >= south) & (y <= north)
+    if not kept.any():
+        raise InputError(f"No seed lies in --box {box}. Its order is WEST,SOUTH,EAST,NORTH.")
+    return replace(seeds, table=seeds.table.filter(kept))
+
+
+def with_partners(seeds: Seeds, grid: Grid, separation: float) -> Seeds:
+    """After each seed, one `separation` length units away, in a direction drawn from its name."""
+    if not (isinstance(separation, int | float) and 0 < separation < math.inf):
+        raise InputError(f"--pairs cannot be {separation!r}. Give a distance above zero, in km.")
+    table = seeds.table
+    angle = (hash_rows(table["name"]) >> 11) * (2 * np.pi * 2.0**-53)
+    east, north = np.cos(angle), np.sin(angle)
+    if grid.on_earth:
+        lon, lat, arc = seeds.column("lon"), seeds.column("lat"), separation / sphere.RADIUS_KM
+        way = east[:, None] * sphere.to_vectors(lon + 90, 0 * lat)
+        way += north[:, None] * sphere.to_vectors(lon, lat + 90)
+        points = sphere.to_lonlat(np.cos(arc) * sphere.to_vectors(lon, lat) + np.sin(arc) * way)
+    else:
+        reach = separation / (grid.km or 1.0)
+        points = seeds.column("x") + reach * east, seeds.column("y") + reach * north
+    names = pc.binary_join_element_wise(table["name"], "+", "").combine_chunks()
+    more = {name: table[name] for name in table.column_names[5:]}
+    both = pa.concat_tables([table, seed_table(grid, points, grid.on_earth, names, **more)])
+    return replace(seeds, table=both.take(np.arange(len(both)).reshape(2, -1).T.reshape(-1)))

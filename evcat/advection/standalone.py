@@ -1,0 +1,45 @@
+"""Advection with no catalog."""
+
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from evcat.advection.notes import Notes
+from evcat.advection.run import Run
+from evcat.fields.calendars import HOUR, to_labels
+from evcat.fields.sources import Sources
+from evcat.tracks.ragged import Tracks
+
+
+def advect(files: Sources, *, duration: Any, **options: Any) -> pd.DataFrame:
+    """Carry particles through the velocity in paths, patterns or xarray objects, storing nothing.
+
+    The options are those of `evcat advect`, such as `seeds` or `seed_grid`, `dt`, `every` and
+    `backward`. Returns one row per position, with the columns of the `positions` view and the
+    `name`, `init_time`, `member` and final `status` of its track. `track_id` counts from 0.
+    """
+    run, notes = Run(files, None, duration=duration, **options), Notes()
+    calendar = run.flow.calendar
+
+    def rows(tracks: Tracks) -> pd.DataFrame:
+        of_fix = np.repeat(np.arange(len(tracks)), np.diff(tracks.offsets))
+        about, fixes = tracks.about.take(of_fix), tracks.fixes.drop_columns("tick").to_pandas()
+        columns = {
+            "name": about["name"].to_pandas(),
+            "init_time": to_labels(about["init_tick"].to_numpy(), calendar),
+            "member": about["member"].to_pandas(),
+            "status": about["status"].to_pandas(),
+            "time": to_labels(tracks.tick, calendar),
+            "age_hours": tracks.age / HOUR,
+            "x": fixes.get("x", fixes.get("lon")),
+            "y": fixes.get("y", fixes.get("lat")),
+        }
+        return pd.DataFrame({**columns, "lon": np.nan, "lat": np.nan, **fixes})
+
+    blocks = [block for share in run.shares(1) for block in run.tracks(share, rows, notes)]
+    notes.check_flow()
+    notes.check_seeds(run.seeds, run.flow)
+    positions = pd.concat(blocks, ignore_index=True)
+    positions.insert(0, "track_id", (positions["age_hours"] == 0).cumsum() - 1)
+    return positions

@@ -1,0 +1,157 @@
+"""Seeds from a catalog: the cells of its events, or the positions of its drifters."""
+
+from collections.abc import Sequence
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from evcat.advection.flow import Flow
+from evcat.advection.releases import Schedule
+from evcat.advection.seeds import Seeds, seed_table
+from evcat.advection.settings import Settings, check_particles
+from evcat.errors import InputError, check_choice, warn
+from evcat.events.collection import Collection
+from evcat.fields.calendars import NO_TICK, show_duration, show_time
+from evcat.regions.runs import LABEL, cells_of, lengths, spread
+from evcat.store.draft import Snapshot
+from evcat.store.parts import Where
+from evcat.tracks.stored import read_tracks, require_tracks
+
+
+def _check_calendar(name: str, calendar: str | None, flow: Flow) -> None:
+    if calendar not in (None, flow.calendar):
+        raise InputError(
+            f"{name!r} is in the {calendar} calendar, and the flow in the {flow.calendar} "
+            "calendar. Give the seeds in a file, with --seeds."
+        )
+
+
+def _belonging(flow: Flow, series: int, init: np.ndarray, member: np.ndarray) -> np.ndarray:
+    """What has an init or a member goes only into the series with the same, if they have any."""
+    own = flow.series[series]
+    same_init = (init == own.init) | (init == NO_TICK) | (own.init == NO_TICK)
+    return same_init & ((member == own.member) | (member == "") | (own.member == ""))
+
+
+def event_seeds(
+    snapshot: Snapshot, name: str, flow: Flow, ids: Sequence[int] | int | None, when: str
+) -> Seeds:
+    """One seed in each cell that an event holds at its start, peak or end."""
+    check_choice("--event-time", when, ["start", "peak", "end"])
+    held = Collection(snapshot, name)
+    grid, time = held.recipe.grid, f"{when}_time"
+    _check_calendar(name, held.recipe.calendar, flow)
+    shown = Where(["too_short"], np.logical_not)
+    events = snapshot.read("_events", held.owner, ["event_id", "object_ids", time], shown)
+    if ids is not None:
+        wanted = np.atleast_1d(ids).tolist()
+        for absent in set(wanted) - set(events["event_id"].to_pylist()):
+            raise InputError(
+                f"{name!r} has no event {absent}. Look up event_id in the events view."
+            )
+        events = events.filter(pc.is_in(events["event_id"], pa.array(wanted, pa.int64())))
+    if not len(events):
+        raise InputError(f"{name!r} has no events to release particles from.")
+    members = events.take(pc.list_parent_indices(events["object_ids"])).drop_columns("object_ids")
+    members = members.append_column("object_id", pc.list_flatten(events["object_ids"]))
+    objects = snapshot.read("_objects", held.owner, ["object_id", "frame_id", "time", "n_cells"])
+    objects = objects.join(members, "object_id", join_type="inner").sort_by("object_id")
+    objects = objects.filter(pc.fill_null(pc.equal(objects["time"], objects[time]), True))
+    check_particles(pc.sum(objects["n_cells"]).as_py())
+
+    object_ids, found = objects["object_id"].to_numpy(), []
+    frames = np.flatnonzero(np.isin(held.column("frame_id"), objects["frame_id"].to_numpy()))
+    for block in held.blocks(frames):
+        read = held.cells.read(held.column("frame_id")[frames[block]])
+        runs = read.runs[np.isin(read.ids[read.runs[:, LABEL]], object_ids)]
+        frame, cell = np.divmod(cells_of(runs), grid.size)
+        row = np.searchsorted(object_ids, np.repeat(read.ids[runs[:, LABEL]], lengths(runs)))
+        found.append([frames[block][frame], cell, objects["event_id"].to_numpy()[row]])
+    frame, cell, event_id = map(np.concatenate, zip(*found, strict=True))
+    x, y = grid.x[cell % len(grid.x)], grid.y[cell // len(grid.x)]
+    ratio = grid.km / flow.grid.km if grid.km and flow.grid.km else 1.0
+    points = grid.lonlat(x, y) if grid.on_earth else (x * ratio, y * ratio)
+    tick = held.frames.tick[frame] if held.recipe.calendar else np.full(len(frame), NO_TICK)
+    table = seed_table(flow.grid, points, grid.on_earth, tick=tick, event_id=event_id)
+    keys = held.frames.init, held.frames.member
+    chosen = [_belonging(flow, series, *keys) for series in range(len(flow.series))]
+    if not all(mask[frames].all() for mask in chosen):
+        check_particles(np.sum(np.array(chosen) @ np.bincount(frame, minlength=len(held.frames))))
+        rows = [np.flatnonzero(mask[frame]) for mask in chosen]
+        series = np.repeat(np.arange(len(rows)), [len(index) for index in rows])
+        if not len(series):
+            raise InputError(f"No event of {name!r} has an init and a member that the flow has.")
+        table = table.take(np.concatenate(rows)).append_column("series", pa.array(series))
+    return Seeds(table, "events", f"the events of {name!r}", False)
+
+
+def drifter_seeds(
+    snapshot: Snapshot, name: str, flow: Flow, settings: Settings, schedule: Schedule
+) -> Seeds:
+    """A seed on each drifter when the flow first covers a run from it, then as scheduled."""
+    record, tracks = require_tracks(snapshot, name), read_tracks(snapshot, name)
+    _check_calendar(name, record["calendar"], flow)
+    way, reach = settings.direction, settings.direction * settings.duration_us
+    of_fix = np.repeat(np.arange(len(tracks)), np.diff(tracks.offsets))
+    order = np.argsort(tracks.tick * way, kind="stable")
+    clock, of_fix = tracks.tick[order] * way, of_fix[order]
+    begins, ends = (
+        f.reduceat(tracks.tick * way, tracks.offsets[:-1]) for f in (np.minimum, np.maximum)
+    )
+    member = pc.fill_null(tracks.about["member"], "").to_numpy().astype(str)
+    found, total, in_gaps = [], 0, 0
+    for series in range(len(flow.series)):
+        low, high = schedule.window(flow, settings, series)
+        fixes = slice(*np.searchsorted(clock, [low, high + 1]))
+        covered = flow.covers(series, clock[fixes] * way, clock[fixes] * way + reach)
+        first = ends.copy()
+        np.minimum.at(first, of_fix[fixes][covered], clock[fixes][covered])
+        if schedule.start is not None or (
+            flow.series[series].init != NO_TICK and not flow.steady(series)
+        ):
+            alive = np.flatnonzero((begins <= low) & (low < ends))
+            known = tracks.at(alive, np.full(len(alive), low * way), record["max_gap_us"])[0]
+            first[alive[~np.isnan(known)]] = low
+        ours = _belonging(flow, series, tracks.about["init_tick"].to_numpy(), member)
+        track = np.flatnonzero(ours & (first < ends) & (first <= high))
+        counts = schedule.counts(first[track], np.minimum(ends[track] - 1, high))
+        check_particles(total := total + counts.sum())
+        later = spread(0 * counts, counts) * (schedule.every or 0)
+        track, tick = np.repeat(track, counts), (np.repeat(first[track], counts) + later) * way
+        x, y = tracks.at(track, tick, record["max_gap_us"])
+        kept = ~np.isnan(x) & flow.covers(series, tick, tick + reach)
+        in_gaps += int((~kept).sum())
+        found.append([part[kept] for part in (track, tick, x, y, np.full(len(x), series))])
+    track, tick, x, y, of_series = map(np.concatenate, zip(*found, strict=True))
+
+    run = f"a run of {show_duration(settings.duration_us)}"
+    if not len(track):
+        spans = [
+            (tracks.tick.min(), tracks.tick.max()),
+            (flow.span(0)[0], flow.span(len(flow.series) - 1)[1]),
+        ]
+        theirs, own = (" to ".join(show_time(t, flow.calendar) for t in span) for span in spans)
+        raise InputError(
+            f"No drifter of {name!r} can be released without {run} going past the end of the "
+            f"field: the drifters cover {theirs}, and the field {own}. Shorten --duration, or "
+            "give other files."
+        )
+    if unused := len(tracks) - len(np.unique(track)):
+        warn(
+            f"{unused:,} of the {len(tracks):,} drifters of {name!r} were not released: they have "
+            f"no fix, before their last, from which the field covers {run}."
+        )
+    if in_gaps:
+        warn(f"{in_gaps:,} releases fall in gaps of the drifters or the field, and were left out.")
+    about = tracks.about.take(track).combine_chunks()
+    ratio = (
+        record["unit_length"] / flow.grid.km
+        if record["length_unit"] == "km" and flow.grid.km
+        else 1.0
+    )
+    more = {"tick": tick, "series": of_series, "drifter_key": about["track_key"]}
+    table = seed_table(
+        flow.grid, (x * ratio, y * ratio), tracks.on_earth, about["name"].chunk(0), **more
+    )
+    return Seeds(table, "drifters", f"the drifters of {name!r}", True)

@@ -1,0 +1,44 @@
+-- One row per pair of tracks of one series that are at most `within` apart at one regular time, with
+-- the first such time. Without chance, only at the first regular time of both.
+-- Points are sorted into cubes four times as wide, and each looks only in the cubes that it reaches.
+CREATE MACRO _close_pairs(collection, within, chance, every_hours, share) AS TABLE
+WITH samples AS NOT MATERIALIZED (
+    SELECT track_id, series, t, a, b, on_earth
+    FROM _track_samples(collection, every_hours, share, true)
+    WHERE (is_first OR chance) AND CASE
+        WHEN within BETWEEN 1e-9 AND 1e12 THEN true
+        ELSE error('The distance within which tracks are a pair must be above zero')
+    END
+),
+points AS NOT MATERIALIZED (
+    SELECT
+        *,
+        4.001 * within::DOUBLE AS width,
+        CASE WHEN on_earth THEN 6371 * cos(radians(b)) * cos(radians(a)) ELSE a END / width AS i,
+        CASE WHEN on_earth THEN 6371 * cos(radians(b)) * sin(radians(a)) ELSE b END / width AS j,
+        CASE WHEN on_earth THEN 6371 * sin(radians(b)) / width ELSE 0.5 END AS k
+    FROM samples
+),
+homes AS (
+    SELECT track_id, hash(series, t, floor(i)::BIGINT, floor(j)::BIGINT, floor(k)::BIGINT) AS cube, a, b
+    FROM points
+),
+reaches AS (
+    SELECT
+        track_id, series, t, a, b, on_earth,
+        floor(i - 0.25)::BIGINT AS i0, floor(j - 0.25)::BIGINT AS j0, floor(k - 0.25)::BIGINT AS k0,
+        floor(i + 0.25)::BIGINT - i0 + 1 AS ni, floor(j + 0.25)::BIGINT - j0 + 1 AS nj,
+        floor(k + 0.25)::BIGINT - k0 + 1 AS nk
+    FROM points
+),
+visits AS (
+    SELECT
+        track_id, t, a, b, on_earth,
+        hash(series, t, i0 + n % ni, j0 + n // ni % nj, k0 + n // (ni * nj)) AS cube
+    FROM (SELECT *, unnest(range(ni * nj * nk)) AS n FROM reaches)
+)
+SELECT visits.track_id AS track_id, homes.track_id AS other_id, min(t) AS met
+FROM visits
+JOIN homes ON visits.cube = homes.cube AND visits.track_id < homes.track_id
+WHERE _apart(visits.a, visits.b, homes.a, homes.b, on_earth) <= within * (1 + 1e-6)
+GROUP BY ALL;
