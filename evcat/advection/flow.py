@@ -176,7 +176,7 @@ class Flow:
         if (fastest := max(_greatest(values, np.ones((1, 1))) for values in (u, v))) > _FASTEST:
             raise InputError(
                 f"{self.series[series]} reaches {fastest:g} m/s. If that value stands for no data, "
-                "give it with --no-data. Else check the units, and state them with --velocity-units."
+                "give it with --no-data. Else state the true units with --velocity-units."
             )
 
     def _close_poles(self, nodes: np.ndarray) -> None:

@@ -123,9 +123,9 @@ def _in_calendar(ticks: np.ndarray, calendar: str, source: str) -> np.ndarray:
     distinct, which = np.unique(ticks, return_inverse=True)
     converted = convert_ticks(distinct, "standard", calendar)
     for tick in distinct[converted == NO_TICK][:1]:
+        day = tick.astype("M8[us]").astype("M8[D]")
         raise InputError(
-            f"{source}: the flow's {calendar} calendar has no {np.datetime64(int(tick), 'us').astype('M8[D]')}."
-            " Give another day."
+            f"{source}: the flow's {calendar} calendar has no {day}. Give another day."
         )
     return converted[which]
 

@@ -1,6 +1,7 @@
 """The series of a field as the engine sees them: which times each covers."""
 
 from dataclasses import dataclass
+from itertools import pairwise
 from typing import Any
 
 import numpy as np
@@ -96,7 +97,7 @@ def split_series(field: Field, max_gap: int | None, calendar: str | None = None)
             max_gap,
             calendar,
         )
-        for a, b in zip(bounds[:-1], bounds[1:], strict=True)
+        for a, b in pairwise(bounds)
     ]
 
 

@@ -124,5 +124,5 @@ def check_particles(n: float) -> None:
     if n > MOST_PARTICLES:
         raise InputError(
             f"This would release {n:,.0f} particles, over the limit of {MOST_PARTICLES:,} in one "
-            "call. Give fewer seeds, releases or files at a time: further calls add to a collection."
+            "call. Give fewer seeds, releases or files at a time: later calls add to a collection."
         )

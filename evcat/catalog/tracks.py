@@ -129,7 +129,12 @@ def write_rows(
 
 
 def attach_parts(
-    change: Change, name: str, record: Record, parts: list[Part], uris: Sequence[str | None], replace: bool
+    change: Change,
+    name: str,
+    record: Record,
+    parts: list[Part],
+    uris: Sequence[str | None],
+    replace: bool,
 ) -> Record | None:
     """Add written tracks. One that is held already is dropped, or else replaces the held one."""
     owner, columns = Owner("collection", name), ["track_id", "track_key", "digest"]

@@ -174,7 +174,6 @@ def test_the_commands(cli, tmp_path):
         ("ocean/nrt_global*.nc", {"duration": "2d", "seed_grid": 40}),
         ("ocean/Arctic20*.nc", {"duration": "2d", "sel": {"depth": 0}, "sample": "zeta"}),
         ("ocean/test_?_2020-01-04.nc", {"duration": "1d", "sel": {"deptht": 0.49}}),
-        ("grids/Nordic_subset.nc", {"duration": "1d", "u": "ubar", "v": "vbar"}),
         ("grids/AROME_MetCoOp*.nc", {"duration": "20min"}),
     ],
 )

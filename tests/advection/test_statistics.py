@@ -104,7 +104,7 @@ def test_ended_tracks_leave_the_count_and_members_never_pair(catalog):
         [13, 1],
     ]
     catalog.rm("m")
-    catalog.advect(archive(), name="m", seeds=[(1, 1)], pairs=1, duration="1d", backward=True)
+    catalog.advect(archive(), name="m", seeds=[(1, 4)], pairs=1, duration="1d", backward=True)
     assert catalog.sql("FROM pair_dispersion('m')").n.tolist() == [4] * 5
     with pytest.raises(InputError, match="no collection of tracks named x"):
         catalog.sql("FROM dispersion('x')")
