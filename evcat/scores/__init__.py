@@ -46,7 +46,7 @@ from evcat.scores.pointwise import (
 )
 from evcat.scores.probabilities import brier, reliability, roc
 from evcat.scores.spectral import (
-    band_skill,
+    band_error,
     isotropic_spectrum,
     psd_score,
     resolved_scale,
@@ -74,7 +74,7 @@ __all__ = [
     "abs_rel",
     "ade",
     "anomaly_correlation",
-    "band_skill",
+    "band_error",
     "brier",
     "correlation",
     "coverage",

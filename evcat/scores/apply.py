@@ -120,7 +120,8 @@ def apply(
     arrays, horizontal = aligned.arrays, aligned.horizontal
     weight = _weights(weights, aligned)
     if "truth" not in arrays:
-        arrays["truth"] = arrays["prediction"].isel({AXIS: 0}, drop=True, missing_dims="ignore")
+        like = arrays["prediction"].isel({AXIS: 0}, drop=True, missing_dims="ignore")
+        arrays["truth"] = like.copy(deep=False, data=np.broadcast_to(0.0, like.shape))
     elif "probability" not in options or need:
         _check_units(arrays)
 

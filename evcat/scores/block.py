@@ -37,7 +37,7 @@ class Space:
         else:
             dy, dx = (np.diff(e).mean() * (grid.km or 1.0) for e in (grid.y_edges, grid.x_edges))
             spacing = float(dy), float(dx)
-        return cls(grid.shape, spacing, (False, grid.wraps), grid.length_unit, grid)
+        return cls(grid.shape, spacing, (False, bool(grid.wraps)), grid.length_unit, grid)
 
     def wrapping(self, periodic: bool | str | None) -> "Space":
         """With the `periodic` option applied. None keeps what the grid says."""

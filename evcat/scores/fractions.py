@@ -24,19 +24,16 @@ def _reach(window: int, size: int, wraps: bool) -> tuple[int, int]:
 
 def _fractions(block: Block, *, threshold: Any, window: Any) -> np.ndarray:
     """Count, weight, then per threshold the errors and the worst errors, by window."""
-    from evcat.scores.kernels import fraction_sums, summed_areas
+    from evcat.scores.kernels import fill_tables, fraction_sums
 
     axes = list(zip(block.space.shape, block.space.wraps, strict=True))
     reach = np.array([[_reach(size, *axis) for axis in axes] for size in parse.listed(window)])
     pads = reach.max(axis=0)
     boxes = (pads[:, :1] + reach * [-1, 1] + [0, 1]).reshape(-1, 4)
 
-    def table(cells: np.ndarray) -> np.ndarray:
-        for axis, (_, wraps) in enumerate(axes):
-            widths = [pads[0] * (axis == 0), pads[1] * (axis == 1)]
-            cells = np.pad(cells, widths, "wrap" if wraps else "constant")
-        return summed_areas(np.ascontiguousarray(cells).view(np.uint8))
-
+    small = (reach.sum(axis=2) + 1).prod(axis=1).max() < 2**16
+    shape = pads.sum(axis=1) + block.space.shape + 1
+    tables = np.zeros((2, *shape), np.uint16 if small else np.int32)
     weights = block.valid * (1.0 if block.weights is None else block.weights)
     weights = np.ascontiguousarray(weights, np.float64)
     rows = []
@@ -45,8 +42,14 @@ def _fractions(block: Block, *, threshold: Any, window: Any) -> np.ndarray:
     ):
         row = [np.array([np.count_nonzero(valid), weight.sum()])]
         for text in parse.listed(threshold):
-            ours, theirs = (table(parse_threshold(text).apply(side) & valid) for side in sides)
-            row.append(fraction_sums(ours, theirs, weight, boxes).ravel())
+            ours, theirs = (parse_threshold(text).apply(side).view(np.uint8) for side in sides)
+            cells = (ours + theirs + theirs) * valid.view(np.uint8)
+            for axis, (_, wraps) in enumerate(axes):
+                cells = np.pad(
+                    cells, pads * [[axis == 0], [axis == 1]], ("constant", "wrap")[wraps]
+                )
+            events = fill_tables(np.ascontiguousarray(cells), tables)
+            row.append(fraction_sums(tables, events, weight, boxes).ravel())
         rows.append(np.concatenate(row))
     return np.array(rows)
 

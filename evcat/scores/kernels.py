@@ -1,12 +1,17 @@
 """The compiled loops of the CRPS and the FSS. Imported on first use, as numba is slow to load."""
 
 from functools import lru_cache
+from typing import Any
 
+import numba
 import numpy as np
+from llvmlite import ir
+from numba.extending import intrinsic
 
 from evcat.runtime.jit import kernel
 
-_TILE = 256  # Cells sorted side by side, so that each comparison is a vector instruction.
+_LANES = 16
+_TILE = 128  # Cells sorted side by side, so that each comparison is a vector instruction.
 
 
 @lru_cache(maxsize=8)
@@ -30,32 +35,56 @@ def ensemble_sums(members: np.ndarray, truth: np.ndarray, low: float, high: floa
 
     All values are first limited to [low, high].
     """
-    rows = np.ascontiguousarray(members).reshape(len(members), -1).view()
-    rows.flags.writeable = False  # One signature for read-only and writable arrays.
+    stride = members.strides[0] // members.itemsize
+    if stride <= 0 or members.strides[0] % members.itemsize or not members[0].flags.c_contiguous:
+        members, stride = np.ascontiguousarray(members), truth.size
+    # A piece of a larger array is read where it lies, as one stretch with gaps between members.
+    span = stride * (len(members) - 1) + truth.size
+    flat = np.lib.stride_tricks.as_strided(members, [span], [members.itemsize], writeable=False)
     out = np.zeros((3, truth.size))
     known = np.clip(truth.astype(np.float64).ravel(), low, high)
-    _ensemble_sums(rows, known, _network(len(members)), low, high, out)
+    _ensemble_sums(flat, len(members), stride, known, _network(len(members)), low, high, out)
     return out.reshape(3, *truth.shape)
 
 
-@kernel
-def _exchange(lower: np.ndarray, upper: np.ndarray) -> None:
-    for c in range(len(lower)):
-        a, b = lower[c], upper[c]
-        lower[c] = a if a < b else b
-        upper[c] = a if a > b else b
+@intrinsic
+def _exchange_rows(typing_context: Any, tile: Any, lower: Any, upper: Any) -> Any:
+    """Put the lesser of two rows of a tile in `lower`, and the greater in `upper`.
+
+    Written as vector instructions: from a loop the compiler makes branches or masked stores.
+    """
+
+    def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        data = context.make_array(signature.args[0])(context, builder, args[0]).data
+        vector = ir.VectorType(context.get_value_type(tile.dtype), _LANES).as_pointer()
+        rows = [builder.gep(data, [builder.mul(row, row.type(_TILE))]) for row in args[1:]]
+        for start in range(0, _TILE, _LANES):
+            places = [builder.bitcast(builder.gep(r, [args[1].type(start)]), vector) for r in rows]
+            a, b = (builder.load(place, align=1) for place in places)
+            for place, test in zip(places, "<>", strict=True):
+                builder.store(
+                    builder.select(builder.fcmp_ordered(test, a, b), a, b), place, align=1
+                )
+        return context.get_dummy_value()
+
+    return numba.void(tile, numba.int64, numba.int64), generate
+
+
+_exchange: Any = _exchange_rows
 
 
 @kernel
 def _ensemble_sums(
     members: np.ndarray,
+    size: int,
+    stride: int,
     truth: np.ndarray,
     network: np.ndarray,
     low: float,
     high: float,
     out: np.ndarray,
 ) -> None:
-    size, cells = members.shape
+    cells = len(truth)
     tile = np.zeros((size, _TILE), members.dtype)
     last = np.full(1, np.inf, members.dtype)[0]
     for start in range(0, cells, _TILE):
@@ -63,75 +92,78 @@ def _ensemble_sums(
         count, error, spread = out[0, start:stop], out[1, start:stop], out[2, start:stop]
         known = truth[start:stop]
         for i in range(size):
-            source, row = members[i, start:stop], tile[i]
+            source, row = members[i * stride + start :], tile[i]
             for c in range(stop - start):
-                value = source[c]
-                row[c] = value if value == value else last  # Missing members sort to the end.
-                count[c] += 1.0 if value == value else 0.0
+                there = source[c] == source[c]
+                count[c] += 1.0 if there else 0.0
+            for c in range(stop - start):
+                row[c] = source[c] if source[c] < last else last  # A NaN sorts to the end.
         for k in range(len(network)):
-            _exchange(tile[network[k, 0]], tile[network[k, 1]])
+            _exchange(tile, network[k, 0], network[k, 1])
         for i in range(size):
             row = tile[i]
             for c in range(stop - start):
-                apart = min(max(np.float64(row[c]), low), high) - known[c]
+                value = np.float64(row[c])
+                value = low if value < low else value
+                apart = (high if value > high else value) - known[c]
                 apart = apart if i < count[c] else 0.0
                 error[c] += abs(apart)
                 spread[c] += (2 * i + 1 - count[c]) * apart
 
 
 @kernel
-def summed_areas(cells: np.ndarray) -> np.ndarray:
-    """Element (y, x) is the sum of the uint8 `cells[:y, :x]`."""
+def fill_tables(cells: np.ndarray, tables: np.ndarray) -> np.ndarray:
+    """Set `tables[k, y, x]` to the count of bit k in the uint8 `cells[:y, :x]`, for k = 0 and 1.
+
+    The tables' first rows and columns must be 0. They may overflow: a box's count is still right
+    if it fits their type. Returns how many rows before each row have an event.
+    """
     ny, nx = cells.shape
-    table = np.empty((ny + 1, nx + 1), np.int32)
-    table[0] = 0
-    table[:, 0] = 0
+    events = np.zeros(ny + 1, np.int64)
+    running = np.empty(nx, np.int64)  # Both counts at once, in its two halves.
     for y in range(ny):
-        source, above, row = cells[y], table[y, 1:], table[y + 1, 1:]
-        running = 0
+        source, total = cells[y], 0
         for x in range(nx):
-            running += source[x]
-            row[x] = above[x] + running
-    return table
+            total += (np.int64(source[x]) * 0x80000001) & 0x100000001
+            running[x] = total
+        events[y + 1] = events[y] + (total > 0)
+        for k in range(2):
+            above, row = tables[k, y, 1:], tables[k, y + 1, 1:]
+            for x in range(nx):
+                row[x] = above[x] + np.int32(running[x] >> (32 * k))
+    return events
 
 
-@kernel
+# Not `kernel`: the sums become vector instructions only if the compiler may regroup them.
+@numba.njit(cache=True, nogil=True, fastmath={"reassoc", "contract"})
 def fraction_sums(
-    ours: np.ndarray, theirs: np.ndarray, weights: np.ndarray, boxes: np.ndarray
+    tables: np.ndarray, events: np.ndarray, weights: np.ndarray, boxes: np.ndarray
 ) -> np.ndarray:
     """Per box, the weighted Σ(a − b)² and Σ(a² + b²) of the counts in two summed-area tables.
 
-    A box is the table's (top, bottom, left, right) for the first cell.
+    A box is the tables' (top, bottom, left, right) for the first cell.
     """
     ny, nx = weights.shape
-    errors, worst = np.zeros((len(boxes), nx)), np.zeros((len(boxes), nx))
-    for y in range(ny):
-        weight = weights[y]
-        for k in range(len(boxes)):
-            top, bottom, left, right = y + boxes[k, 0], y + boxes[k, 1], boxes[k, 2], boxes[k, 3]
-            if ours[top, -1] == ours[bottom, -1] and theirs[top, -1] == theirs[bottom, -1]:
-                continue
-            a0, a1, a2, a3 = (
-                ours[bottom, right:],
-                ours[bottom, left:],
-                ours[top, right:],
-                ours[top, left:],
-            )
-            b0, b1, b2, b3 = (
-                theirs[bottom, right:],
-                theirs[bottom, left:],
-                theirs[top, right:],
-                theirs[top, left:],
-            )
-            error, most = errors[k], worst[k]
-            for x in range(nx):
-                a = np.float64(np.int32(a0[x] - a1[x] - a2[x] + a3[x]))
-                b = np.float64(np.int32(b0[x] - b1[x] - b2[x] + b3[x]))
-                error[x] += weight[x] * (a - b) * (a - b)
-                most[x] += weight[x] * (a * a + b * b)
     sums = np.zeros((2, len(boxes)))
-    for k in range(len(boxes)):
-        for x in range(nx):
-            sums[0, k] += errors[k, x]
-            sums[1, k] += worst[k, x]
+    counts = np.empty((2, nx), tables.dtype)
+    for y in range(ny):
+        for k in range(len(boxes)):
+            top, bottom = y + boxes[k, 0], y + boxes[k, 1]
+            if events[top] == events[bottom]:
+                continue
+            # Unsigned, so that no index is tested for being negative.
+            t, u = np.uint64(top), np.uint64(bottom)
+            left, right = np.uint64(boxes[k, 2]), np.uint64(boxes[k, 3])
+            for side in range(2):
+                table, count = tables[side], counts[side]
+                for x in range(np.uint64(nx)):
+                    i, j = left + x, right + x
+                    count[x] = table[u, j] - table[u, i] - table[t, j] + table[t, i]
+            error = products = 0.0
+            for x in range(nx):
+                a, b = np.float64(counts[0, x]), np.float64(counts[1, x])
+                error += weights[y, x] * (a - b) * (a - b)
+                products += weights[y, x] * a * b
+            sums[0, k] += error
+            sums[1, k] += error + 2 * products
     return sums

@@ -207,8 +207,7 @@ def _inversions(block: Block, *, stable: str, tolerance: float) -> np.ndarray:
         1 if stable == "rising" else -1
     )
     layers = (~np.isnan(change)).sum(axis=0)
-    valid = (layers > 0) & (True if block.weights is None else block.weights > 0)
-    return block.sums(valid, (change < -tolerance).sum(axis=0), layers)
+    return block.sums(block.known & (layers > 0), (change < -tolerance).sum(axis=0), layers)
 
 
 def _share(totals: np.ndarray, space: Space) -> np.ndarray:
@@ -238,7 +237,7 @@ def static_instability(
     From 0, all stable, to 1. `profiles` is a potential density or potential temperature. `stable`
     says how a stable one changes as the level's coordinate, or else its index, grows: `rising` for
     density by depth, `falling` for potential temperature by pressure. A change the other way of
-    more than `tolerance` is unstable. A layer with a missing end is left out. Gill (1982), chapter 3.
+    more than `tolerance` is unstable. A layer with a missing end is left out. Gill (1982).
 
     >>> static_instability([1025.0, 1026.0, 1025.5], stable="rising")
     0.5

@@ -143,7 +143,7 @@ def psd_score(
     """PSD score: 1 − power of the error / power of the truth, averaged over 0 < k < Nyquist.
 
     1 is perfect, a flat field scores 0, and there is no lower bound. Powers are pooled over the
-    frames first. Rings where the truth has no power are left out. `band_skill` gives it by scale.
+    frames first. Rings where the truth has no power are left out. `band_error` gives it by scale.
     The options and missing data are as for `isotropic_spectrum`. Ballarotta et al. (2019).
 
     >>> truth = np.random.default_rng(0).normal(size=(16, 16))
@@ -278,12 +278,12 @@ def _bands(totals: np.ndarray, space: Space, *, bands: list[float] | None) -> Ou
     k = layout.wavenumbers[:, None]
     inside = (k > edges[:-1] * _EDGE) & (k <= edges[1:] * _EDGE)
     _, theirs, error = split_powers(totals)
-    curve = 1 - ratio(error @ inside, theirs @ inside)
+    curve = np.sqrt(ratio(error @ inside, theirs @ inside))
     return Outcome(_mean_of_defined(curve), bins=edges[1:], curve=curve)
 
 
-@declare(ring_powers, _bands, better="higher", bins="up_to_wavenumber", headline="mean", **_TAGS)
-def band_skill(
+@declare(ring_powers, _bands, better="lower", bins="up_to_wavenumber", headline="mean", **_TAGS)
+def band_error(
     prediction: Data,
     truth: Data,
     *,
@@ -293,19 +293,20 @@ def band_skill(
     periodic: bool | str | None = None,
     dim: Dims = None,
 ) -> xr.DataArray:
-    """Skill by band of wavenumbers: 1 − power of the error / power of the truth in each.
+    """Skill by band of wavenumbers, as error over signal: the RMS of each in the band.
 
-    1 is perfect, a flat field scores 0, and there is no lower bound. `bands` lists their edges in
-    cycles per km or grid unit; by default 0, 0.05, 0.125 and 0.5 cycles per cell. A band holds its
-    upper edge, and is NaN if the truth has no power in it. The other options and missing data are
-    as for `isotropic_spectrum`. After Ballarotta et al. (2019).
+    0 is perfect, a flat field scores 1, and there is no upper bound. One less its square is the
+    band's PSD score. `bands` lists their edges in cycles per km or grid unit; by default 0, 0.05,
+    0.125 and 0.5 cycles per cell. A band holds its upper edge, and is NaN if the truth has no power
+    in it. The other options and missing data are as for `isotropic_spectrum`. After Ballarotta et
+    al. (2019).
 
     >>> truth = np.random.default_rng(0).normal(size=(32, 32))
-    >>> band_skill(truth / 2, truth).values.round(6).tolist()
+    >>> band_error(truth / 4, truth).values.round(6).tolist()
     [0.75, 0.75, 0.75]
     """
     options = {"bands": bands, "window": window, "detrend": detrend, "periodic": periodic}
-    return apply("band_skill", prediction, truth, dim, None, **options).curve()
+    return apply("band_error", prediction, truth, dim, None, **options).curve()
 
 
 def _haar_energies(block: Block, *, threshold: Any) -> np.ndarray:
