@@ -11,6 +11,7 @@ from evcat.errors import InputError
 from evcat.fields.thresholds import parse_threshold
 from evcat.scores.apply import Data, Dims, Values, Weights, apply
 from evcat.scores.block import Array, Block, Space, ratio
+from evcat.scores.kernels import ensemble_sums
 from evcat.scores.options import number
 from evcat.scores.protocol import Outcome, declare, mean_of
 
@@ -36,8 +37,6 @@ def _crps(block: Block, *, fair: bool, threshold: Any = None) -> Array:
         error, spread = xp.sum(xp.abs(apart), axis=0), xp.sum(ranks * apart, axis=0)
         valid = block.known
     else:  # The same two sums, compiled, and over the members that are there.
-        from evcat.scores.kernels import ensemble_sums
-
         size, error, spread = ensemble_sums(block.prediction, block.truth, low, high)
         valid = block.known & (size > fair)
     return block.sums(valid, (error - spread / (size - fair)) / size)

@@ -10,6 +10,7 @@ from evcat.scores import options as parse
 from evcat.scores.apply import Data, Dims, Values, Weights, apply
 from evcat.scores.block import Array, Block, Space, ratio
 from evcat.scores.detection import soften
+from evcat.scores.kernels import fill_tables, fraction_sums
 from evcat.scores.protocol import Outcome, declare
 
 _WINDOW = parse.whole(1, 1_000_000)
@@ -24,8 +25,6 @@ def _reach(window: int, size: int, wraps: bool) -> tuple[int, int]:
 
 def _fractions(block: Block, *, threshold: Any, window: Any) -> np.ndarray:
     """Count, weight, then per threshold the errors and the worst errors, by window."""
-    from evcat.scores.kernels import fill_tables, fraction_sums
-
     axes = list(zip(block.space.shape, block.space.wraps, strict=True))
     reach = np.array([[_reach(size, *axis) for axis in axes] for size in parse.listed(window)])
     pads = reach.max(axis=0)

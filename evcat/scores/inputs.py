@@ -9,16 +9,15 @@ import pandas as pd
 import xarray as xr
 
 from evcat.errors import InputError
+from evcat.fields.coordinates import INIT, LEAD, MEMBER, TIME, find_coordinate
 from evcat.fields.grid import Grid
-from evcat.fields.horizontal import Layout, find_coordinate, find_layout
+from evcat.fields.horizontal import Layout, find_layout, find_positions
 from evcat.fields.unpack import unpack
 
 _PACKING = {"_FillValue", "missing_value", "scale_factor", "add_offset"}
-_TIMES = {"time", "valid_time", "date", "t", "init", "init_time", "reftime"}
-_LEADS = {"lead", "lead_time", "leadtime", "step", "prediction_timedelta"}
 _AXES = {
-    "members": ("realization", {"member", "number", "realization", "ensemble", "ens"}),
-    "levels": ("Z", {"level", "lev", "plev", "depth", "z", "isobaricinhpa", "pressure_level"}),
+    "members": ("realization", MEMBER),
+    "levels": ("Z", ("level", "lev", "plev", "depth", "z", "isobaricinhpa", "pressure_level")),
 }
 AXIS = "_axis"  # The prediction's members or levels, once found.
 
@@ -98,7 +97,14 @@ def _wrap(inputs: Mapping[str, Any], need: str | None, axis: Any) -> dict[str, x
     arrays = {role: _to_data_array(v, role) for role, v in inputs.items() if is_labelled(v)}
     plain = {role: to_floats(v, role) for role, v in inputs.items() if role not in arrays}
     if need and "prediction" in arrays:
+        dims = set(arrays["prediction"].dims)
         arrays["prediction"] = take_axis(arrays["prediction"], need, axis)
+        for dim in dims - set(arrays["prediction"].dims):
+            if "truth" in arrays and dim in arrays["truth"].dims:
+                raise InputError(
+                    f"The truth has {dim!r} too, which holds the prediction's {need}. Select one "
+                    f"truth along it, or name another dimension with {need[:-1]}_dim=."
+                )
     elif need:
         whole = xr.DataArray(plain["prediction"])
         whole = take_axis(whole, need, 0 if axis is None else axis)
@@ -136,12 +142,12 @@ def time_rank(array: xr.DataArray, dim: Hashable) -> int:
     """2 for a dimension of leads, 1 for one of times, else 0."""
     index, name = array.indexes.get(dim), str(dim).lower()
     kind = "" if index is None else "M" if isinstance(index, xr.CFTimeIndex) else index.dtype.kind
-    return 2 if kind == "m" or name in _LEADS else int(kind == "M" or name in _TIMES)
+    return 2 if kind == "m" or name in LEAD else int(kind == "M" or name in TIME + INIT)
 
 
 def _free_dims(array: xr.DataArray) -> list[Hashable]:
     """The dimensions that may be horizontal."""
-    others = {AXIS, "sample", "batch", *_AXES["members"][1]}
+    others = {AXIS, "batch", *MEMBER}
     return [d for d in array.dims if not time_rank(array, d) and str(d).lower() not in others]
 
 
@@ -150,28 +156,16 @@ def _layout(array: xr.DataArray, spatial: bool) -> Layout | None:
     free = _free_dims(array)
     if len(free) < 2:
         return None
+    taken = set(array.dims) - set(free)
+    found = find_positions(array, taken, {})
+    spans = {dim for role in ("lon", "lat") if role in found for dim in array[found[role]].dims}
+    located = {"lon", "lat"} <= found.keys() and len(spans - taken) >= 2
     mapping = array.attrs.get("grid_mapping", array.encoding.get("grid_mapping"))
-    place = [
-        find_coordinate(array, role, names)
-        for role, names in [
-            ("longitude", {"lon", "longitude", "long", "lons", "nav_lon", "xlong", "tlong"}),
-            ("latitude", {"lat", "latitude", "lats", "nav_lat", "xlat", "tlat"}),
-        ]
-    ]
-    spans = {dim for name in place if name in array.coords for dim in array[name].dims}
-    located = all(name in array.coords for name in place) and len(spans) >= 2
     if not (located or spatial or mapping in array.coords):
         return None
-    if not located:  # Bare dimensions called lat and lon are only indices.
-        bare = {name: f"_{name}" for name in place if name in array.dims}
-        if bare:
-            back = {new: old for old, new in bare.items()}
-            layout = _layout(array.rename(bare).drop_attrs(), spatial)
-            if layout is None:
-                return None
-            y, x = (back.get(dim, dim) for dim in (layout.y_dim, layout.x_dim))  # type: ignore[call-overload]
-            return Layout(layout.grid, y, x, layout.rows, layout.columns)
-    return find_layout(array.coords.to_dataset(), array, set(array.dims) - set(free))
+    if not found and all(str(dim).startswith("dim_") for dim in free):  # A plain array.
+        taken |= set(free[:-2])
+    return find_layout(array.coords.to_dataset(), array, taken)
 
 
 def _pick(array: xr.DataArray, dim: Hashable, index: np.ndarray) -> xr.DataArray:

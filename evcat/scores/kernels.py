@@ -1,4 +1,4 @@
-"""The compiled loops of the CRPS and the FSS. Imported on first use, as numba is slow to load."""
+"""The compiled loops of the CRPS and the FSS."""
 
 from functools import lru_cache
 from typing import Any

@@ -257,8 +257,9 @@ def phase_shift(
     It is the shift in whole cells, up to `max_shift` along each axis, that correlates best; of
     equals, the shortest. `distance`, `dx` and `dy` are means over the frames, in km or grid units,
     from the truth to the prediction. 0 is perfect for `distance` and for the pooled `residual`.
-    A flat field has no shift, so read the two together. Only cells valid on both sides, before
-    and after the shift, count. Padfield (2012).
+    A flat field has no shift, so read the two together. Unrelated fields match somewhere by
+    chance, which `max_shift` limits. Only cells valid on both sides, before and after the shift,
+    count. Padfield (2012).
 
     >>> found = phase_shift([0, 0, 0, 1, 3, 0], [0, 1, 3, 0, 0, 0], periodic=True)
     >>> float(found.dx), float(found.residual)

@@ -83,6 +83,16 @@ def test_series_and_stations_are_matched_by_their_labels():
         scores.mae(stations[::-1], stations)
 
 
+def test_members_are_found_by_name_and_only_in_the_prediction():
+    members = PREDICTION.rename(time="number")
+    expected = scores.crps(PREDICTION.values, TRUTH[0].values)
+    assert float(scores.crps(members.T, TRUTH[0], weights=None)) == approx(expected)
+    with pytest.raises(InputError, match="The truth has 'number' too"):
+        scores.crps(members, members)
+    with pytest.raises(InputError, match="needs members"):
+        scores.crps(PREDICTION, TRUTH)
+
+
 def test_kept_dimensions_come_back_in_the_truths_order():
     truth = TRUTH.isel(lat=slice(None, None, -1))
     expected = abs(PREDICTION - TRUTH).mean("time").sel(lat=truth.lat)
@@ -109,6 +119,6 @@ def test_tensors_are_scored_without_their_graph():
     assert scores.mse(prediction, torch.tensor([2, 2])) == 5
 
 
-def test_importing_scores_imports_no_framework_and_no_compiler():
-    code = "import sys, evcat.scores; assert not {'torch', 'jax', 'numba'} & set(sys.modules)"
+def test_importing_scores_imports_no_framework():
+    code = "import sys, evcat.scores; assert not {'torch', 'jax'} & set(sys.modules)"
     subprocess.run([sys.executable, "-c", code], check=True)

@@ -26,8 +26,14 @@ def case(name):
     return prediction, truth, LOSSES[name] | weights
 
 
-def with_torch(loss, prediction, truth):
+def quiet_torch():
     torch = pytest.importorskip("torch")
+    torch.set_num_threads(1)  # On arrays this small, more threads only wait for each other.
+    return torch
+
+
+def with_torch(loss, prediction, truth):
+    torch = quiet_torch()
     tensor = torch.tensor(prediction, requires_grad=True)
     value = loss(tensor, torch.tensor(truth))
     value.backward()
@@ -68,7 +74,7 @@ def test_a_flat_start_has_a_finite_gradient_and_a_nan_reaches_the_loss(name):
 
 
 def test_the_spectral_loss_keeps_small_scales_that_mse_loses():
-    torch = pytest.importorskip("torch")
+    torch = quiet_torch()
     # The input has the truth's spectrum, but above k = 0.125 it says nothing about the truth.
     k = np.hypot(np.fft.fftfreq(32)[:, None], np.fft.rfftfreq(32))
     modes = np.fft.rfft2(np.random.default_rng(0).normal(size=(2, 16, 32, 32))) / (1 + 8 * k)
