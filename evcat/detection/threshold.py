@@ -35,9 +35,7 @@ class ThresholdDetector(Detector):
         self.threshold, self.smooth = parse_any_threshold(threshold), smoothing(smooth)
         self.below = self.threshold.below
         if baseline is not None and self.threshold.kind != "percentile":
-            warn(
-                f"The threshold {self.threshold} is no percentile, such as p95: no --baseline is used."
-            )
+            warn(f"--baseline is not used for {self.threshold}. It goes with a percentile, as p95.")
             baseline = None
         if threshold_var is not None and self.threshold.kind != "map":
             raise InputError("--threshold-var goes with a file, such as --threshold limits.nc.")
