@@ -1,0 +1,62 @@
+"""Liu–Weisberg skill against TrajAn's, and how scoring grows with the number of tracks.
+
+The tracks are seeded random walks of 21 six-hourly fixes between 70°S and 70°N, some across 180°.
+Each forecast is its drifter plus a random error, so that skills span 0 to 1. evcat ingests both
+sides and matches them; TrajAn's `liu_weissberg` gets the same arrays. TrajAn measures on the WGS84
+ellipsoid and evcat on a sphere, which is all of the difference.
+"""
+
+import tempfile
+from collections.abc import Iterator
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+import evcat
+from benchmarks.harness import Cost, Row, isolated, measure, peer_python
+
+FIXES = 21
+
+
+def _walks(n: int) -> tuple[np.ndarray, np.ndarray]:
+    """Forecast and observed tracks, shaped (track, time, 2)."""
+    rng = np.random.default_rng(0)
+    steps = rng.normal(0, 0.04, (n, 1, 2)) + rng.normal(0, 0.03, (n, FIXES, 2))
+    errors = rng.uniform(0, 0.2, (n, 1, 1)) * rng.normal(size=(n, FIXES, 2))
+    errors[:, 0] = 0
+    observed = rng.uniform([-180, -70], [180, 70], (n, 1, 2)) + steps.cumsum(1)
+    return observed + errors.cumsum(1), observed
+
+
+def _match(folder: Path, sides: tuple[np.ndarray, np.ndarray]) -> tuple[Cost, np.ndarray]:
+    catalog, n = evcat.Catalog(folder), len(sides[0])
+    time = np.tile(pd.date_range("2020", periods=FIXES, freq="6h"), n)
+    for name, tracks in zip(("fc", "obs"), sides, strict=True):
+        lon, lat = tracks.reshape(-1, 2).T
+        fixes = {"id": np.arange(n).repeat(FIXES), "time": time, "lon": lon, "lat": lat}
+        catalog.ingest(pd.DataFrame(fixes), name=name)
+    cost = measure(lambda: catalog.match("fc", "obs"))
+    rows = catalog.sql("SELECT liu_weisberg_skill FROM matched_tracks ORDER BY name::BIGINT")
+    return cost, rows["liu_weisberg_skill"].to_numpy()
+
+
+def run(quick: bool) -> Iterator[Row]:
+    n, python = 2_000 if quick else 20_000, peer_python("trajan", ["trajan==0.12.1"])
+    forecast, observed = sides = _walks(n)
+    with tempfile.TemporaryDirectory() as scratch:
+        folder = Path(scratch)
+        np.savez(folder / "tracks.npz", forecast=forecast, observed=observed)
+        peer = isolated("benchmarks.peers.trajan_skill:skill", folder / "tracks.npz", python=python)
+        _match(folder / "warm", _walks(10))
+        small, skill = _match(folder / "small", sides)
+        large, _ = _match(folder / "large", _walks(4 * n))
+
+    difference = float(np.abs(skill - peer.result).max())
+    assert difference < 0.01
+    means = (f"mean {np.mean(values):.4f}" for values in (skill, peer.result))
+    yield Row(f"skill of {n:,} tracks: largest difference from TrajAn", *means, difference, "<= 0.01")
+    arrays = measure(lambda: evcat.scores.liu_weisberg_skill(*sides, lonlat=True), 3)
+    np.testing.assert_allclose(arrays.result, skill, atol=1e-9)
+    yield Row("skill of arrays: speed over TrajAn's", arrays, peer, peer.cpu / arrays.cpu, "")
+    yield Row("match: time for 4 times the tracks", large, small, large.cpu / small.cpu, "<= 5")
