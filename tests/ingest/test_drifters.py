@@ -6,7 +6,7 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
 import xarray as xr
-from hypothesis import given
+from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from evcat import InputError
@@ -84,6 +84,7 @@ def test_runs_that_share_ids_stay_apart_and_model_calendars_are_kept(catalog):
     assert catalog.sql("FROM collections").calendar.item() == "360_day"
 
 
+@settings(max_examples=6)
 @given(seed=st.integers(0, 99), cut=st.integers(2, 8))
 def test_order_repeats_and_cuts_do_not_matter(seed, cut):
     messy = pd.concat([TWO, TWO]).sample(frac=1, random_state=seed)

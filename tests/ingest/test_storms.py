@@ -116,7 +116,7 @@ def test_a_deck_saved_by_a_spreadsheet_or_editor_reads_the_same(catalog, ingest,
         (HURDAT2.replace("11.0N", "91.0N"), "line 3.*'91.0N' is not a position"),
         (HURDAT2.replace("0630", "2530"), "line 3.*not a time"),
         (BEST.replace("1794W", "179.4W"), "line 4.*like 285E"),
-        (BEST[:-30], "line 5.*7 fields"),
+        (BEST[:-26], "line 5.*needs 8"),
     ],
 )
 def test_a_bad_line_is_named(ingest, text, message):
