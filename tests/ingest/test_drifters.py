@@ -183,7 +183,7 @@ def test_columns_can_be_named_and_kept(cli, catalog, tmp_path):
     status, _, error = cli(*command)
     assert (status, "--date-order" in error) == (2, True)
     assert cli(*command, "--date-order", "dmy")[0] == 0
-    found = catalog.sql("FROM positions JOIN tracks USING (track_id)")
+    found = catalog.sql("FROM positions JOIN tracks USING (track_id) ORDER BY time")
     assert (found.name[0], found.sst[0], found.note[0], found.age_hours[1]) == (
         "NA",
         20.5,
