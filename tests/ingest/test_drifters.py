@@ -200,7 +200,10 @@ def test_exported_tracks_are_cf_and_come_back_the_same(catalog, tmp_path, suffix
     for view in ("positions", "tracks", "d"):
         path = catalog.export(view, tmp_path / f"out{suffix}")
     with xr.open_dataset(path) as written:
-        assert written.cf.cf_roles == {"trajectory_id": ["track_id"]}
+        assert (written.track_id.cf_role, written.rowsize.sample_dimension) == (
+            "trajectory_id",
+            "obs",
+        )
         assert written.rowsize.values.tolist() == [3, 3, 2, 2]
         assert written.time.values[1] == np.datetime64("2020-01-01T06")
     with scratch_catalog() as other:
