@@ -38,6 +38,10 @@ def sql(connection: Connection, query: str | None = None) -> Result:
 
 
 def export(connection: Connection, view: str, output: PathLike) -> Path:
+    if Path(output).suffix.lower() in (".nc", ".zarr"):
+        from evcat.catalog.export_tracks import export_tracks
+
+        return export_tracks(connection, view, output)
     found = _NAME.fullmatch(view)
     return files.export(sql(connection, view), output, found[1].lower() if found else "query")
 

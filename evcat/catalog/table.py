@@ -6,7 +6,7 @@ from typing import Any
 from evcat.catalog.base import take_options
 from evcat.catalog.counting.kind import KINDS
 from evcat.catalog.counting.layout import Layout, merged
-from evcat.catalog.counting.request import Request, make_request
+from evcat.catalog.counting.request import Names, Request, make_request
 from evcat.catalog.counting.selection import columns
 from evcat.catalog.listing import warn_if_behind
 from evcat.errors import InputError, log
@@ -29,7 +29,7 @@ def check_table(*, series: str | None = None, **options: Any) -> Request:
     return request
 
 
-def table(connection: Connection, comparison: str | None = None, **options: Any) -> Result:
+def table(connection: Connection, comparison: Names = None, **options: Any) -> Result:
     """The options are those of `make_request`."""
     return tabulate(connection, comparison, read_options(options))
 
@@ -37,7 +37,7 @@ def table(connection: Connection, comparison: str | None = None, **options: Any)
 table.__wrapped__ = make_request  # type: ignore[attr-defined]
 
 
-def tabulate(connection: Connection, comparison: str | None, request: Request) -> Result:
+def tabulate(connection: Connection, comparison: Names, request: Request) -> Result:
     names = _chosen(connection.state, comparison, request)
     warn_if_behind(connection.state, names)
     layout = Layout.of(connection, names, request)
@@ -76,16 +76,19 @@ def tabulate(connection: Connection, comparison: str | None, request: Request) -
         unasked = [name for name in reversed(kind.shown) if name not in request.scores]
         result.spare = ["n_blocks", "n_observed", "n_frames", "unverifiable", "correct_negatives"]
         result.spare += unasked
+    result.spare = [*kind.spare, *result.spare]
     return result
 
 
-def _chosen(state: State, comparison: str | None, request: Request) -> Sequence[str]:
-    """The comparison that was named, or else all those of the first kind that fits --per."""
+def _chosen(state: State, comparison: Names, request: Request) -> Sequence[str]:
+    """Of the comparisons named, or else of all, those of the first kind that fits --per."""
     held = state.named("comparison")
     if comparison is not None:
-        if comparison not in held:
-            raise state.missing(Owner("comparison", comparison))
-        held = {comparison: held[comparison]}
+        wanted = [comparison] if isinstance(comparison, str) else comparison
+        for name in wanted:
+            if name not in held:
+                raise state.missing(Owner("comparison", name))
+        held = {name: held[name] for name in wanted}
     if not held:
         raise InputError("The catalog has no comparison yet. Make one with evcat match.")
     kinds = [kind for kind in KINDS if any(record["kind"] == kind for record in held.values())]

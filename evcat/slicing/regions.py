@@ -76,7 +76,7 @@ def read_regions(source: Any, column: str | None = None) -> Regions:
     if isinstance(source, Mapping) and source.get("type") != "FeatureCollection":
         names, shapes = list(source), [_shape(name, value) for name, value in source.items()]
     else:
-        frame = _frame(source)
+        frame = read_shapes(source)
         names, shapes = _names(frame, column), list(frame.geometry)
         if frame.crs is not None and not frame.crs.equals("OGC:CRS84", ignore_axis_order=True):
             plain = frame.crs.is_geographic and not frame.crs.is_derived
@@ -114,7 +114,8 @@ def _shape(name: str, value: Any) -> Any:
     )
 
 
-def _frame(source: Any) -> Any:
+def read_shapes(source: Any) -> Any:
+    """A GeoDataFrame, from one, from GeoJSON as a dict, or from a vector file."""
     import geopandas
 
     if isinstance(source, geopandas.GeoDataFrame):

@@ -147,6 +147,15 @@ def test_a_filter_leaves_the_rates_that_still_mean_something(storms, recwarn, wh
     assert any(w.category is EvcatWarning for w in recwarn) == (left != RATES)
 
 
+def test_displacement_is_the_mean_over_the_hits(storms):
+    hits = storms.sql("FROM matched_events WHERE outcome = 'hit' AND obs_peak > 2")
+    scores = "displacement,displacement_east"
+    found = storms.table(scores=scores, where="obs_peak > 2", ci=0.9).iloc[0]
+    assert found.displacement == pytest.approx(hits.distance.mean())
+    assert found.displacement_east == pytest.approx(hits.displacement_east.mean())
+    assert found.displacement_low < found.displacement < found.displacement_high
+
+
 def test_conditions_on_frames_also_filter_the_frames(storms):
     found = storms.table(by="season", where="obs_peak > 1.5 AND month IN (1, 7)")
     assert list(zip(found.season, found.n_frames, strict=True)) == [("DJF", 31), ("JJA", 31)]

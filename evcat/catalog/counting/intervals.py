@@ -61,7 +61,7 @@ def intervals(
                 values = values[..., 0] - values[..., 1] if paired else values[..., 0]
                 own[:, at] = bootstrap.limits(values, n_blocks[at])
             batch = {}
-    if not kind.within:
+    if kind.counts:
         _warn(n_blocks, too_short)
     found = {key: rows[key].take(starts) for key in slice_keys}
     for name, (low, high) in zip(scores, limits, strict=True):

@@ -44,6 +44,8 @@ class Kind:
     wide: str | None = None  # The rows with more columns, which cost more to read.
     frames: str | None = None  # A row with n_frames for each compared frame.
     one_sided: Mapping[str, tuple[str, ...]] | None = None  # What a filter on fc or obs leaves.
+    finer: "Kind | None" = None  # Takes over when a key is asked for that only it has.
+    spare: tuple[str, ...] = ()  # The columns that a narrow screen drops first.
     macro: str | None = None  # A public call that gives the plain table, with {} for the keys.
 
 

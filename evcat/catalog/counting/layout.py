@@ -45,7 +45,7 @@ class Layout:
         valid = scores = list(dict.fromkeys([*kind.shown, *request.scores]))
         if kind.one_sided is not None and (sides := request.filter.sides):
             left = kind.one_sided[min(sides)] if len(sides) == 1 else ()
-            valid = [name for name in scores if name in left]
+            valid = [name for name in scores if name in left or name in outcomes.HIT_ERRORS]
             rest = f"Every rate but {' and '.join(valid)}" if valid else "Every rate"
             warn(f"--where filters on {_DROPPED[sides]}. {rest} is NULL.")
         if slices.regions and kind.rows == outcomes.CELLS.rows:
@@ -53,6 +53,8 @@ class Layout:
 
             kind = replace(kind, rows=region_cells(connection, comparisons, slices.regions))
         kinds = [kind, *segmentation.kinds(connection, comparisons, valid, request.stuff)]
+        if (outcomes.HIT_ERRORS.keys() - kind.scores.keys()) & {*valid}:
+            kinds.append(outcomes.hit_errors(kind))
         parts = [(one, [name for name in valid if name in one.scores]) for one in kinds]
         return cls(
             Selection(connection, comparisons, slices, request.filter, shared), parts, scores

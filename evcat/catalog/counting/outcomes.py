@@ -69,3 +69,16 @@ AREAS = replace(
     totals="_area_totals",
     macro="contingency({}, per := 'cell', weight := 'area')",
 )
+
+HIT_ERRORS = {
+    "displacement": "sum_distance / nullif(n_hits, 0)",
+    "displacement_east": "sum_displacement_east / nullif(n_hits, 0)",
+    "displacement_north": "sum_displacement_north / nullif(n_hits, 0)",
+}
+
+
+def hit_errors(kind: Kind) -> Kind:
+    """The mean errors of the hits in a table of events or objects."""
+    sums = "n_hits", "sum_distance", "sum_displacement_east", "sum_displacement_north"
+    best = dict.fromkeys(HIT_ERRORS, 0)
+    return replace(kind, totals="_hit_totals", counts=(), sums=sums, scores=HIT_ERRORS, best=best)

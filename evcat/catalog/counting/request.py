@@ -37,6 +37,8 @@ class Request:
         per = self.per_for(comparison_kind)
         check_choice(f"For a comparison of {comparison_kind}, --per", per, KINDS[comparison_kind])
         kind = kind_of(comparison_kind, per)
+        if kind.finer and {*self.slices.keys} & ({*kind.finer.keys} - {*kind.keys}):
+            kind = kind.finer
         if self.weight == "area":
             if kind is not outcomes.CELLS:
                 raise InputError("--weight area applies to cells. Add --per cell.")
@@ -45,7 +47,8 @@ class Request:
             if kind is outcomes.EVENTS:
                 _check_event_key(key, series)
             check_choice("--by", key, [*COMMON_KEYS, *kind.keys, *self.slices.axes])
-        extra = segmentation.SCORES if comparison_kind == "events" and per != "event" else ()
+        extra = [*outcomes.HIT_ERRORS] if kind in (outcomes.EVENTS, outcomes.OBJECTS) else []
+        extra += segmentation.SCORES if comparison_kind == "events" and per != "event" else ()
         for name in self.scores:
             if name not in (*kind.scores, *extra):
                 raise InputError(_no_score(name, per, [*kind.scores, *extra]))
@@ -118,7 +121,7 @@ def _check_event_key(key: str, series: Sequence[str | None]) -> None:
 def _no_score(name: str, per: str, known: Sequence[str]) -> str:
     if name in segmentation.SCORES:
         return f"{name} scores the objects of each frame, not {per}s. Use --per object."
-    if name in outcomes.CELLS.scores:
+    if name in outcomes.CELLS.scores.keys() - outcomes.OBJECTS.scores.keys():
         return f"{name} needs correct negatives, which only cells have. Add --per cell."
     close = get_close_matches(name, [*known, *segmentation.SCORES], 1)
     hint = f" Did you mean {close[0]}?" if close else ""

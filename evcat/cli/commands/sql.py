@@ -33,7 +33,13 @@ def export(
     catalog: CatalogPath,
     view: Annotated[str, typer.Argument(help="A view such as events, or a query or its name.")],
     output: Annotated[
-        Path, typer.Option("-o", "--output", help="A .parquet, .gpkg, .geojson, .csv or .duckdb.")
+        Path,
+        typer.Option(
+            "-o",
+            "--output",
+            help="A .parquet, .gpkg, .geojson, .csv or .duckdb. For tracks, also a .nc or .zarr "
+            "of CF trajectories.",
+        ),
     ],
 ) -> None:
     """Write a view to a file that other tools read."""

@@ -23,15 +23,15 @@ TABLING = [
         "by",
         str,
         "Slice by season, season_year, month, year, lead_hours, lead, onset_lead_hours, "
-        "init_time, member, class, region or a manifest's axis.",
+        "age_hours, init_time, member, class, region or a manifest's axis.",
         metavar="KEYS",
     ),
-    option("per", str, "What to count: event (default), object, cell or track."),
+    option("per", str, "What to count: event (default), object, cell, track or position."),
     option(
         "scores",
         str,
-        "More scores: success_ratio; for cells orss, accuracy, base_rate; for objects pq, sq, rq, "
-        "miou, ap, ap50, ap75, olrp.",
+        "More scores: success_ratio, displacement, displacement_east, displacement_north; for "
+        "cells orss, accuracy, base_rate; for objects pq, sq, rq, miou, ap, ap50, ap75, olrp.",
         metavar="LIST",
     ),
     option("where", str, 'Keep the rows that meet a condition: "obs_peak > 50".', metavar="SQL"),

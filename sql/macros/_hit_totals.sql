@@ -1,0 +1,8 @@
+-- Sums of the errors of the hits, per comparison and keys, from a table of outcomes.
+CREATE MACRO _hit_totals(source, keys) AS TABLE
+SELECT
+    COLUMNS(['comparison'] || keys),
+    count(*) FILTER (outcome = 'hit') AS n_hits,
+    sum(COLUMNS('^(distance|displacement_east|displacement_north)$')) AS "sum_\1"
+FROM query_table(source)
+GROUP BY ALL;
