@@ -8,10 +8,12 @@ if TYPE_CHECKING:
 
     from evcat.evaluation.report import EvaluationReport
 
+_SPECIAL = re.compile(r"[\\|<>`*\[\]&~]|(?<![^\W_])_|_(?![^\W_])")
+
 
 def _text(value: Any) -> str:
     text = "" if value is None else f"{value:.4g}" if isinstance(value, float) else str(value)
-    return re.sub(r"([\\|<>`*\[\]&~]|\b_|_\b)", r"\\\1", " ".join(text.split()))
+    return _SPECIAL.sub(r"\\\g<0>", " ".join(text.split()))
 
 
 def report_markdown(report: "EvaluationReport", frame: "pd.DataFrame") -> str:
