@@ -4,6 +4,7 @@ import io
 import threading
 from collections import OrderedDict
 from collections.abc import Iterator, Mapping, Sequence
+from functools import lru_cache
 from pathlib import Path
 from typing import Any
 
@@ -42,7 +43,8 @@ class StoredArrays(Mapping[str, np.ndarray]):
 
     def __init__(self, root: Path, parts: Sequence[Part]) -> None:
         self._root, self._parts, self._lock = root, parts, threading.Lock()
-        self._cache: OrderedDict[tuple[PartFile, int], pa.ChunkedArray] = OrderedDict()
+        self._cache: OrderedDict[str, np.ndarray] = OrderedDict()
+        self._cached_bytes, self._group = 0, lru_cache(2)(_blobs)
         self._places = {
             name: (file, group, row)
             for file in (PartFile(root, part) for part in parts)
@@ -61,12 +63,17 @@ class StoredArrays(Mapping[str, np.ndarray]):
         return iter(self._places)
 
     def __getitem__(self, name: str) -> np.ndarray:
+        """A read-only array."""
         file, group, row = self._places[name]
         with self._lock:
-            blobs = self._cache.pop((file, group), None)
-            if blobs is None:
-                blobs = file.read(group, ["data"])[0]
-                while sum(held.nbytes for held in self._cache.values()) > _CACHE_BYTES:
-                    self._cache.popitem(last=False)
-            self._cache[file, group] = blobs
-            return np.load(pa.BufferReader(blobs[row].as_buffer()))
+            if name not in self._cache:
+                while self._cached_bytes > _CACHE_BYTES:
+                    self._cached_bytes -= self._cache.popitem(last=False)[1].nbytes
+                array = np.load(pa.BufferReader(self._group(file, group)[row].as_buffer()))
+                array.flags.writeable = False
+                self._cache[name], self._cached_bytes = array, self._cached_bytes + array.nbytes
+            return self._cache[name]
+
+
+def _blobs(file: PartFile, group: int) -> pa.ChunkedArray:
+    return file.read(group, ["data"])[0]

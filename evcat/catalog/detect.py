@@ -18,7 +18,7 @@ from evcat.events.collection import Collection
 from evcat.events.timeline import infer_steps, key_columns
 from evcat.events.window import Window
 from evcat.fields.calendars import show_duration
-from evcat.fields.sources import Sources
+from evcat.fields.sources import Sources, expand
 from evcat.runtime.cluster import Pool, cluster
 from evcat.store.draft import Change, Draft, Snapshot
 from evcat.store.parts import Where
@@ -37,6 +37,7 @@ def detect(
 ) -> list[str]:
     """Returns the names of the collections."""
     where = options.pop("workers", None), options.pop("scheduler", None)
+    files = expand(files)
     with cluster(*where) as pool:
         for tries_left in reversed(range(_TRIES)):
             requests, snapshot = make_requests(files, options), Snapshot(folder)
@@ -126,9 +127,6 @@ class Job:
         digests = self._among(None if self.lineup.halo else held, "digest", "")
         recipe = held.recipe if held else request.recipe
         return Target(self.owner, request, recipe, digests, self._replace, self._arrays_digest)
-
-    def scan(self, draft: Draft, pool: Pool | None = None) -> None:
-        scan_jobs([self], draft, pool)
 
     def attach(self, change: Change) -> None:
         """Add the frames to the newest state, which other writers may have changed since."""

@@ -115,8 +115,10 @@ def _reopen(
         differs[~differs] = inputs.digests(index[~differs]) != digests[~differs]
     except InputError as error:
         raise refuse(f"their files cannot be read ({str(error).split('. ')[0]})") from error
+    if (index < 0).any():
+        raise refuse(f"{uris[index < 0][0]} does not hold all of them")
     if differs.any():
-        raise refuse(f"{uris[differs][0]} has changed since (to take its values, add --replace)")
+        raise refuse(f"{uris[differs][0]} has changed since (--replace takes its new values)")
     return inputs, index
 
 

@@ -141,7 +141,7 @@ def make_requests(files: Sources, options: dict[str, Any]) -> list[Request]:
     detectors = [make_detector(**options, **own) for own in each or [{}]]
     sources, var, roles = expand(files), reading.pop("var", None), {}
     if type(detectors[0]).variables is not Detector.variables:
-        dataset = open_source(sources[0]).dataset
+        dataset = open_source(sources[0], reading.get("date_order")).dataset
         var, roles = [detector.variables(dataset, var) for detector in detectors][0]  # noqa: RUF015
     inputs = open_together(sources, var, {**roles, **statistics}, reading)
     field, requests = inputs.field, {}
@@ -154,13 +154,6 @@ def make_requests(files: Sources, options: dict[str, Any]) -> list[Request]:
             request = replace(request, config=config, history=_open_history(request, history))
         requests.setdefault(json.dumps(request.config), request)
     return list(requests.values())
-
-
-def make_request(files: Sources, options: dict[str, Any]) -> Request:
-    request, *others = make_requests(files, options)
-    if others:
-        raise InputError("Give one threshold.")
-    return request
 
 
 def split_thresholds(given: Any) -> list[Any]:

@@ -108,6 +108,8 @@ def _write_objects(
     lineup, targets, advance = shared
     passes = [Pass(target.request.detector, target.recipe, target.is_new) for target in targets]
     sinks = [_Sink(draft, target) for target in targets]
+    if not lineup.halo:
+        positions = targets[0].request.field.reading_order(positions)
     for n_frames, blocks in scan(lineup, passes, positions):
         if advance:
             advance(n_frames)

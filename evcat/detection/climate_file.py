@@ -2,6 +2,7 @@
 
 import os
 import tempfile
+from functools import lru_cache
 from pathlib import Path
 
 import netCDF4
@@ -13,13 +14,15 @@ from evcat.detection.baseline import days_in_cycle, parse_years, year_and_day
 from evcat.detection.climate import Climate
 from evcat.detection.inputs import check_alike
 from evcat.errors import InputError
+from evcat.fields.arrays import to_data_array
 from evcat.fields.calendars import DAY, NO_TICK
 from evcat.fields.field import Field, open_field
 from evcat.fields.frames import Frames
-from evcat.fields.sources import Sources
+from evcat.fields.sources import Sources, gridded_variables
 
 _NAMES = ("mean", "threshold")
 _TYPES = (np.float32, np.float64)
+_WRITTEN_CELLS = 100_000
 
 
 def as_dataset(climate: Climate, field: Field) -> xr.Dataset:
@@ -27,13 +30,14 @@ def as_dataset(climate: Climate, field: Field) -> xr.Dataset:
     dataset = _skeleton(climate, field)
     days = np.stack([climate.day(n) for n in range(climate.n_days)], axis=1)
     for name, kind, values in zip(_NAMES, _TYPES, days, strict=True):
-        dataset[name] = dataset[name].copy(data=values.astype(kind).reshape(dataset[name].shape))
+        dataset[name] = dataset[name].copy(data=values.astype(kind))
     return dataset
 
 
 def write_climate(climate: Climate, field: Field, path: Path) -> None:
-    """Write a day at a time, and put the file in place only when it is whole."""
+    """Write some days at a time, and put the file in place only when it is whole."""
     dataset = _skeleton(climate, field)
+    n_blocks = min(climate.n_days, 1 + climate.n_days * field.grid.size // _WRITTEN_CELLS)
     with tempfile.TemporaryDirectory(prefix=".evcat-", dir=path.parent) as folder:
         draft = Path(folder, "climatology.nc")
         dataset.isel(time=[0]).to_netcdf(draft, engine="netcdf4", unlimited_dims=["time"])
@@ -42,15 +46,14 @@ def write_climate(climate: Climate, field: Field, path: Path) -> None:
                 dataset.dayofyear.values,
                 np.arange(climate.n_days),
             )
-            for n in range(climate.n_days):
-                for name, values in zip(_NAMES, climate.day(n), strict=True):
-                    file[name][n] = values.reshape(file[name].shape[1:])
+            for days in np.array_split(np.arange(climate.n_days), n_blocks):
+                block = np.stack([climate.day(n) for n in days], axis=1)
+                for name, values in zip(_NAMES, block, strict=True):
+                    file[name][days[0] : days[-1] + 1] = values
         os.replace(draft, path)
 
 
 def _skeleton(climate: Climate, field: Field) -> xr.Dataset:
-    from evcat.fields.arrays import to_data_array
-
     n, grid = climate.n_days, field.grid
     calendar, start = ("360_day", 30 * 360) if n == 360 else ("standard", 10_957)
     none = np.full(n, NO_TICK), np.full(n, ""), np.full(n, np.nan), np.zeros(n, np.int64)
@@ -75,8 +78,6 @@ def _skeleton(climate: Climate, field: Field) -> xr.Dataset:
 
 def read_climate(source: Sources, field: Field) -> Climate:
     """A saved climatology, which must fit the field."""
-    from evcat.fields.sources import gridded_variables
-
     variables = gridded_variables(source)
     about = variables.get("threshold", {})
     if "mean" not in variables or not {"baseline", "percentile"} <= about.keys():
@@ -96,8 +97,15 @@ def read_climate(source: Sources, field: Field) -> Climate:
             )
     trend = open_field(source, var="trend").read(np.arange(1))[0] if "trend" in variables else None
 
+    blocks = list(mean.blocks())
+
+    @lru_cache(1)
+    def read_block(k: int) -> np.ndarray:
+        return np.stack([one.read(blocks[k]) for one in (mean, threshold)], 1, dtype=float)
+
     def read_day(n: int) -> np.ndarray:
-        return np.concatenate([one.read(np.array([n])) for one in (mean, threshold)], dtype=float)
+        k, row = divmod(n, len(blocks[0]))
+        return read_block(k)[row]
 
     years, percentile = parse_years(about["baseline"]), float(about["percentile"])
     return Climate(years, percentile, n_days, trend, read_day)
@@ -106,5 +114,6 @@ def read_climate(source: Sources, field: Field) -> Climate:
 def climate_digest(climate: Climate) -> str:
     digest = xxhash.xxh3_64(b"" if climate.trend is None else climate.trend.tobytes())
     for n in range(climate.n_days):
-        digest.update(np.nan_to_num(climate.day(n), nan=np.inf).data)
+        values = climate.day(n)
+        digest.update(np.where(values == values, values, np.inf).data)
     return digest.hexdigest()

@@ -8,10 +8,14 @@ import numpy as np
 import xxhash
 
 from evcat.errors import InputError
-from evcat.fields.field import Field, open_field
-from evcat.fields.sources import Source, Sources, expand, open_source
+from evcat.fields.field import OBSERVED, Field, fitting, open_field
+from evcat.fields.sources import Source, Sources, expand, gridded_variables
 from evcat.fields.units import same_units
+from evcat.regions.survey import survey
 from evcat.runtime.threads import thread_map
+
+_MAIN_ONLY = ("units", "deaccumulate")
+_FOR_OBSERVATIONS = ("units", "grid_like", "resample", "axis", "date_order", "no_data")
 
 
 class Companion(NamedTuple):
@@ -37,8 +41,9 @@ class Values:
         """One digest per frame over all variables, and whether the main one has any NaN."""
         hashes, gaps = [xxhash.xxh3_128() for _ in self.main], []
         for values in (self.main, *(self.companions[role] for role in sorted(self.companions))):
-            gaps.append(bool(np.isnan(values.min())))
-            if gaps[-1]:  # NaN has many bit patterns.
+            found = survey(values)
+            gaps.append(found.has_nan)
+            if found.has_odd_nan:  # NaN has many bit patterns.
                 values = values.copy()
                 np.copyto(values, np.nan, where=np.isnan(values))
             for digest, frame in zip(hashes, values, strict=True):
@@ -68,22 +73,17 @@ def open_together(
     sources: list[Source], var: str | None, others: Mapping[str, str], reading: dict[str, Any]
 ) -> Inputs:
     """Open a variable and its companions, each from the sources that hold it."""
-    if not others:
-        return Inputs(open_field(sources, var=var, **reading), {})
-    datasets = [open_source(source).dataset for source in sources]
-
-    def open_one(name: str | None, **options: Any) -> Field:
-        holding = [s for s, dataset in zip(sources, datasets, strict=True) if name in dataset]
-        return open_field(holding or sources, var=name, **options)
-
-    field, companions = open_one(var, **reading), {}
+    field, companions = open_field(sources, var=var, **reading), {}
+    options = {name: value for name, value in reading.items() if name not in _MAIN_ONLY}
     for role, name in others.items():
-        axes = {axis for dataset in datasets if name in dataset for axis in dataset[name].dims}
-        options = {k: v for k, v in reading.items() if k != "units"}
-        options["sel"] = {k: v for k, v in reading.get("sel", {}).items() if k in axes}
-        other = open_one(name, **options)
+        other = field if name == field.var else _open_fitting(sources, {**options, "var": name})
         companions[role] = Companion(other, _line_up(field, other))
     return Inputs(field, companions)
+
+
+def _open_fitting(sources: Sources, options: dict[str, Any]) -> Field:
+    """Leave out any level or axis that the variable lacks."""
+    return fitting(lambda given: open_field(sources, **given), options, set())
 
 
 def _line_up(field: Field, other: Field) -> np.ndarray:
@@ -106,10 +106,10 @@ def _line_up(field: Field, other: Field) -> np.ndarray:
 
 def open_beside(sources: Sources, field: Field, reading: Mapping[str, Any], option: str) -> Field:
     """Open observations of the same quantity, on the grid and in the units of a field."""
-    dataset = open_source(expand(sources)[0]).dataset
-    options = {k: v for k, v in reading.items() if k in ("units", "grid_like", "resample")}
-    options["sel"] = {k: v for k, v in reading.get("sel", {}).items() if k in dataset.dims}
-    other = open_field(sources, var=field.var if field.var in dataset else None, **options)
+    listed, options = expand(sources), {k: v for k, v in reading.items() if k in _FOR_OBSERVATIONS}
+    options["sel"] = {k: v for k, v in reading.get("sel", {}).items() if k != "time"}
+    var = field.var if field.var in gridded_variables(listed[:1]) else None
+    other = _open_fitting(listed, {**options, "var": var, "series": OBSERVED})
     check_alike(field, other, option)
     return other
 

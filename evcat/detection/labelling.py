@@ -17,6 +17,7 @@ from evcat.regions.runs import (
     number_by_first,
     order_by,
     split_runs,
+    values_in,
 )
 
 
@@ -30,8 +31,8 @@ def label(recipe: Recipe, block: Block, detection: Detection, has_gaps: bool) ->
             find_runs(block.values == block.values) if has_gaps else full_runs(n_frames * ny, nx)
         )
     runs = find_runs(inside)
-    intensity = (block.values if detection.intensity is None else detection.intensity)[inside]
-    intensity = intensity.astype(np.float32 if intensity.dtype == np.float32 else float, copy=False)
+    measured = block.values if detection.intensity is None else detection.intensity
+    intensity = values_in(runs, measured)
 
     given = detection.classes, detection.instances, detection.borders
     marks = [mark[inside] for mark in given if mark is not None]

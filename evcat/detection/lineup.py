@@ -23,7 +23,7 @@ class Read(NamedTuple):
 def spans(frames: Frames, halo: int) -> tuple[np.ndarray, np.ndarray]:
     """For each frame, the first of its series within `halo`, and one past the last."""
     step = np.where(np.diff(frames.series) == 0, np.diff(frames.tick), halo + 1)
-    place = np.append(0, np.cumsum(np.minimum(step, halo + 1)))
+    place = np.append(0, np.cumsum(np.minimum(step, halo + 1)))[: len(frames)]
     return np.searchsorted(place, place - halo), np.searchsorted(place, place + halo, "right")
 
 

@@ -29,7 +29,7 @@ class Batch(NamedTuple):
 
 def bands(field: Field, pools: Sequence[np.ndarray]) -> list[slice]:
     """Stretches of the grid's rows, in each of which the largest pool fits in memory."""
-    (ny, nx), itemsize = field.grid.shape, field.read(np.arange(1)).itemsize
+    (ny, nx), itemsize = field.grid.shape, field.dtype.itemsize
     most = max(1, MOST_BYTES // (max(map(len, pools)) * nx * itemsize))
     height = -(-ny // -(-ny // most))
     return [slice(row, min(row + height, ny)) for row in range(0, ny, height)]
@@ -41,18 +41,15 @@ def sweep(field: Field, pools: Sequence[np.ndarray], band: slice) -> Iterator[Ba
     Each batch overwrites the one before.
     """
     cells, used = (band.stop - band.start) * len(field.grid.x), np.unique(np.concatenate(pools))
-    dtype = field.read(used[:1]).dtype
-    room = max(*map(len, pools), min(len(used), USUAL_BYTES // (cells * dtype.itemsize)))
-    values, frames = np.zeros((room, cells), dtype), np.full(room, -1)
+    room = max(*map(len, pools), min(len(used), USUAL_BYTES // (cells * field.dtype.itemsize)))
+    values, frames = np.zeros((room, cells), field.dtype), np.full(room, -1)
     row_of = np.zeros(len(field.frames), np.int64)
     for first, stop, wanted in _stretches(pools, len(field.frames), room):
         new = wanted[~np.isin(wanted, frames)]
         free = np.flatnonzero(~np.isin(frames, wanted))[: len(new)]
         frames[free], row_of[new] = new, free
         for index in field.blocks(np.sort(new)):
-            block = field.read(index)[:, band]
-            values = values.astype(np.result_type(values, block), copy=False)
-            values[row_of[index]] = block.reshape(len(index), cells)
+            values[row_of[index]] = field.read(index, band).reshape(len(index), cells)
         bounds = np.cumsum([0, *map(len, pools[first:stop])])
         yield Batch(first, values, frames, row_of[np.concatenate(pools[first:stop])], bounds)
 
