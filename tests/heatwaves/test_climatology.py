@@ -66,6 +66,7 @@ def test_memory_does_not_grow_with_the_record(tmp_path):
     with (
         patch("evcat.detection.pools.USUAL_BYTES", values.nbytes // 16),
         patch("evcat.detection.climate._SMOOTHED_CELLS", 32),
+        patch("evcat.detection.climate_file._WRITTEN_CELLS", 10_000),
     ):
         tracemalloc.start()
         evcat.climatology(array, tmp_path / "climate.nc").close()

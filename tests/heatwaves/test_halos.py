@@ -129,13 +129,13 @@ def test_repeats_are_harmless_and_a_lost_past_is_refused(catalog, tmp_path):
 
     with pytest.raises(evcat.InputError, match="--replace"):
         catalog.detect(sea[:3] + 1, **options)
-    with pytest.raises(evcat.InputError, match="object in memory. Give those frames too"):
+    with pytest.raises(evcat.InputError, match=r"object in memory. Give those frames too"):
         catalog.detect(sea[8:], **{**options, "name": "memory"})
     path.unlink()
-    with pytest.raises(evcat.InputError, match="2020-01-01 00:00 to 2020-01-08.*cannot be read"):
+    with pytest.raises(evcat.InputError, match=r"2020-01-01 00:00 to 2020-01-08.*cannot be read"):
         catalog.detect(sea[8:], **options)
     saved(sea[:8] * 2, tmp_path, "early")
-    with pytest.raises(evcat.InputError, match="early.nc has changed"):
+    with pytest.raises(evcat.InputError, match=r"early.nc has changed"):
         catalog.detect(sea[8:], **options)
     assert sorted(catalog.path.rglob("*")) == before
 
