@@ -55,7 +55,9 @@ def run(quick: bool) -> Iterator[Row]:
     difference = float(np.abs(skill - peer.result).max())
     assert difference < 0.01
     means = (f"mean {np.mean(values):.4f}" for values in (skill, peer.result))
-    yield Row(f"skill of {n:,} tracks: largest difference from TrajAn", *means, difference, "<= 0.01")
+    yield Row(
+        f"skill of {n:,} tracks: largest difference from TrajAn", *means, difference, "<= 0.01"
+    )
     arrays = measure(lambda: evcat.scores.liu_weisberg_skill(*sides, lonlat=True), 3)
     np.testing.assert_allclose(arrays.result, skill, atol=1e-9)
     yield Row("skill of arrays: speed over TrajAn's", arrays, peer, peer.cpu / arrays.cpu, "")

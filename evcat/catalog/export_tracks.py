@@ -40,10 +40,13 @@ def export_tracks(connection: Connection, view: str, output: PathLike) -> Path:
     source = f"FROM positions SEMI JOIN _chosen USING ({keys})"
     sizes = f"SELECT track_id, count(*) AS rowsize {source} GROUP BY ALL"
     own = all_columns("_tracks", state.parts_of("_tracks")).keys() - declared_columns("_tracks")
-    columns = ["collection", "name", "init_time", "member", "status", *sorted(own)]
+    columns = ["collection", "name", "member", "status", *sorted(own)]
+    # Particles of one name are told apart by their release.
+    runs = [name for name, held in state.named("collection").items() if held.get("duration_us")]
+    init = f"coalesce(init_time, if(collection IN {literal(runs)}, start_time, NULL)) AS init_time"
     with sql_errors():
         about = connection.query(
-            f"SELECT track_id, rowsize, {', '.join(map(identifier, columns))} "
+            f"SELECT track_id, rowsize, {init}, {', '.join(map(identifier, columns))} "
             f"FROM tracks JOIN ({sizes}) USING (track_id) ORDER BY track_id"
         ).relation.to_arrow_table()
     n = int(about["rowsize"].to_numpy().sum())

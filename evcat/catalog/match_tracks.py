@@ -132,7 +132,8 @@ def match(change: Change, owner: Owner, forecast: str, observed: str, **given: A
         pairs = ((part, partners.by_name(part.about, truth.tracks.about)) for part in fc.pieces())
     else:
         whole, reach = fc.tracks(options.position), options.max_distance
-        pairs = [(whole, partners.by_distance(whole, *truth, scoring.space, reach))]
+        partner = partners.by_distance(whole, *truth, scoring.space, reach, not scoring.by_lead)
+        pairs = [(whole, partner)]
     record["summary"] = _write(change, owner, fc, truth, pairs, scoring)
     if fc.events and not obs.events:
         summary = _write_fixes_as_points(change, owner, fc.events, truth, options, observed)

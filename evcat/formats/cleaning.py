@@ -13,6 +13,7 @@ from evcat.fields.calendars import SECOND
 from evcat.runtime.jit import kernel
 
 _LOOK_BACK = 5000  # fixes
+INCOMPLETE = "with no time or position"
 CONFLICTING = "at the time of another fix, but elsewhere"
 
 
@@ -59,7 +60,7 @@ class Cleaner:
 
     def complete(self) -> None:
         known = [pc.is_valid(self.rows[name]).to_numpy() for name in ("time", *self._axes)]
-        self.keep(np.all(known, axis=0), "with no time or position")
+        self.keep(np.all(known, axis=0), INCOMPLETE)
 
     def by_drogue(self, on: bool) -> None:
         if "drogued" not in self.rows.column_names:

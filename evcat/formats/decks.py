@@ -138,7 +138,7 @@ def _cells(lines: Iterable[str], first: re.Pattern[str]) -> Iterator[tuple[int, 
     begun = False
     for number, line in enumerate(lines, 1):
         begun = begun or bool(first.match(line))
-        cells = [cell.strip(' "\n\r') for cell in _SEPARATOR.split(line.upper())]
+        cells = [cell.replace('"', "").strip() for cell in _SEPARATOR.split(line.upper())]
         if begun and any(cells) and not cells[0].startswith(("#", "```")):
             yield number, cells
 

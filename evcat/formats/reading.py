@@ -1,18 +1,70 @@
 """Tell a file's format from its contents, and read its fixes."""
 
 import os
+from dataclasses import replace
 from itertools import islice
 from pathlib import Path
 from typing import Any
 
+import pyarrow as pa
 import xarray as xr
 
 from evcat.errors import InputError
 from evcat.fields import sources
 from evcat.formats import decks, ibtracs, tables, trajectories
-from evcat.formats.fixes import Fixes, Reading
+from evcat.formats.fixes import Fixes, Reading, check_size
 from evcat.tabular import open_text
 from evcat.tabular.reading import VECTOR_SUFFIXES
+
+_NOT_TEXT = (*VECTOR_SUFFIXES, ".parquet", ".xlsx", ".xls", ".ods")
+
+
+def read_all(files: Any, reading: Reading, surely_tracks: bool, name: str) -> Fixes:
+    """All the files as one table, with times as ticks. A lone track in memory is called `name`."""
+    inputs: list[Any] = []
+    for file in files if isinstance(files, list | tuple) else [files]:
+        inputs += sources.expand(file) if isinstance(file, str | os.PathLike) else [file]
+    found: list[Fixes] = []
+    for source in inputs:
+        fixes, uri = read_fixes(source, reading), source if isinstance(source, str) else None
+        rows = fixes.rows.append_column(
+            "source_uri", pa.repeat(pa.scalar(uri, pa.string()), len(fixes.rows))
+        )
+        if "name" not in rows.column_names and (surely_tracks or fixes.tracked):
+            rows = rows.append_column("name", pa.repeat(Path(uri).stem if uri else name, len(rows)))
+        elif "name" not in rows.column_names and not reading.points:
+            raise InputError(
+                f"{uri or 'The table'} has no column that names tracks, such as id. Choose one "
+                "with --id, or give --kind tracks for a single track. For point reports, give "
+                "--period and --domain, or --kind points."
+            )
+        times = {c.name: pa.int64() for c in rows.schema if pa.types.is_timestamp(c.type)}
+        rows = rows.cast(pa.schema([(c.name, times.get(c.name, c.type)) for c in rows.schema]))
+        found.append(replace(fixes, rows=rows))
+        check_size(sum(len(each.rows) for each in found), "This set of files")
+    if not found:
+        raise InputError("Give at least one file.")
+    if (
+        len(
+            {
+                (f.on_earth, f.km, f.calendar, f.storms, f.simulated, f.tracked and reading.points)
+                for f in found
+            }
+        )
+        > 1
+    ):
+        raise InputError(
+            "These files differ in their coordinates or calendar, or mix storms, drifters, model "
+            "output and reports. Ingest each kind under its own --name."
+        )
+    try:
+        rows = pa.concat_tables([each.rows for each in found], promote_options="default")
+    except pa.ArrowTypeError as error:
+        raise InputError(
+            f"A kept column is text in one file, numbers in another: {error}"
+        ) from None
+    per_track = tuple(dict.fromkeys(column for each in found for column in each.per_track))
+    return replace(found[0], rows=rows, per_track=per_track)
 
 
 def read_fixes(source: Any, reading: Reading) -> Fixes:
@@ -39,9 +91,6 @@ def read_fixes(source: Any, reading: Reading) -> Fixes:
             with open_text(source) as lines:
                 return read(lines, source)
     return tables.read_fixes(source, reading)
-
-
-_NOT_TEXT = (*VECTOR_SUFFIXES, ".parquet", ".xlsx", ".xls", ".ods")
 
 
 def _is_dataset(path: str) -> bool:

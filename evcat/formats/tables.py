@@ -7,7 +7,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from evcat.errors import InputError
+from evcat.errors import InputError, warn
 from evcat.formats import ibtracs
 from evcat.formats.fixes import (
     DROGUE,
@@ -27,6 +27,7 @@ _MEMBER = ("member", "ensemble_member", "realization")
 _INIT = ("init_time", "init", "forecast_reference_time")
 _REPORT_ID = ("report_id", "point_id", "event_id", "id", "name")
 _CLOCK = ("year", "month", "day", "hour", "minute", "second")
+_DIGITS = r"^[-+]?[\d.,]+$"
 _ON, _OFF = ("1", "1.0", "true", "yes", "on", "drogued"), ("0", "0.0", "false", "no", "off")
 
 
@@ -130,6 +131,8 @@ def _kept(table: Table, reading: Reading) -> dict[str, pa.Array]:
         name = table.need(wanted, option="--keep")
         try:
             columns[wanted] = floats(table.numbers(name))
-        except InputError:
+        except InputError as error:
             columns[wanted] = _labels(table, name)
+            if (pc.mean(pc.match_substring_regex(columns[wanted], _DIGITS)).as_py() or 0) >= 0.5:
+                warn(f"{wanted} is kept as text. {error}")
     return columns

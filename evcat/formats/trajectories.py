@@ -5,6 +5,7 @@ from typing import Any
 
 import netCDF4
 import numpy as np
+import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 import xarray as xr
@@ -29,6 +30,10 @@ _STATUSES = {
     **dict.fromkeys(["stranded", "beached", "seeded_on_land"], "beached"),
     **dict.fromkeys(["outside", "missing_data", "left_domain"], "left_domain"),
 }
+_OF_STORMS = (
+    *("storm_name", "basin", "atcf_id", "track_type", "stage"),
+    *("wind_kt", "pressure_hpa", "wmo_wind_kt", "wmo_pressure_hpa"),
+)
 
 
 class Layout:
@@ -162,8 +167,7 @@ class Layout:
         return {"lon": floats(x), "lat": floats(y)}
 
     def names(self, given: str | None) -> pa.Array | None:
-        exported = "evcat_version" in self.dataset.attrs and "name" in self.dataset.variables
-        name = "name" if exported else self._with("cf_role", "trajectory_id")
+        name = "name" if self._names_suffice() else self._with("cf_role", "trajectory_id")
         if given or not name:
             name = self.find(given, "--id", "platform_id", ID)
         if name:
@@ -173,6 +177,15 @@ class Layout:
             return names
         several = self.track_dim is not None and self.dataset.sizes[self.track_dim] > 1
         return pa.array(self.track).cast(pa.string()) if several else None
+
+    def _names_suffice(self) -> bool:
+        """Whether evcat wrote the file, and no two of its tracks share a name, init and member."""
+        keys = [name for name in ("name", "init_time", "member") if name in self.dataset.variables]
+        if "evcat_version" not in self.dataset.attrs or "name" not in keys:
+            return False
+        return (
+            not pd.DataFrame({name: self.dataset[name].values for name in keys}).duplicated().any()
+        )
 
     def kept(self, wanted: Sequence[str]) -> tuple[dict[str, pa.Array], tuple[str, ...]]:
         """The variables of --keep, and those of them that describe whole tracks."""
@@ -187,8 +200,11 @@ class Layout:
 
 
 def from_dataset(layout: Layout, reading: Reading) -> Fixes:
-    kept, per_track = layout.kept(reading.keep)
-    columns, attrs = {**kept, **layout.positions()}, layout.dataset.attrs
+    attrs, variables = layout.dataset.attrs, layout.dataset.variables
+    storms = attrs.get("evcat_content") == "storms"
+    own = [name for name in _OF_STORMS if storms and name in variables]
+    kept, per_track = layout.kept([*own, *reading.keep])
+    columns = {**kept, **layout.positions()}
     columns["time"], calendar = layout.times(layout.time)
     if (names := layout.names(reading.id)) is not None:
         columns["name"] = names
@@ -204,12 +220,12 @@ def from_dataset(layout: Layout, reading: Reading) -> Fixes:
     if (status := _status(layout)) is not None:
         columns["status"] = status
     made_by = " ".join([*attrs, str(attrs.get("title", ""))]).lower()
-    units = layout.dataset.variables[layout.x].attrs
+    units = variables[layout.x].attrs
     return Fixes(
         pa.table(columns),
         per_track,
         tracked=not (reading.points and str(attrs.get("featureType")).lower() == "point"),
-        storms=attrs.get("evcat_content") == "storms",
+        storms=storms,
         simulated="parcels_version" in made_by or "opendrift" in made_by,
         calendar=calendar,
         km=0.0 if "lon" in columns else km_per_unit(str(units.get("units"))),

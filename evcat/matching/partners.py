@@ -30,37 +30,46 @@ def by_name(fc: pa.Table, obs: pa.Table) -> np.ndarray:
     released = np.flatnonzero(fc["drifter_key"].is_valid().to_numpy())
     known = pd.Index(obs["track_key"].to_numpy())
     partner[released] = known.get_indexer(fc["drifter_key"].drop_null().to_numpy())
-    for ours, theirs in zip(_labels(fc), _labels(obs), strict=False):
-        for keys in _KEYS:
-            waiting = ours[partner[ours["track"]] < 0]
-            pairs = waiting.merge(theirs.drop_duplicates(keys, keep=False), on=keys)
-            partner[pairs["track_x"]] = pairs["track_y"]
-    _refuse_doubt(fc, obs, partner)
+    names = _labels(fc), _labels(obs)
+    _pair(partner, *names)
+    if "atcf_id" in (*fc.column_names, *obs.column_names):
+        _pair(partner, _by_atcf_id(names[0], fc), _by_atcf_id(names[1], obs))
+    _refuse_doubt(names[0][partner < 0], names[1])
     return partner
 
 
-def _labels(about: pa.Table) -> list[pd.DataFrame]:
-    """The tracks by their names, then by each of their ATCF ids, which a name may be too."""
-    names = about.select(_KEYS[-1]).to_pandas().assign(track=np.arange(len(about)))
-    names["member"] = names["member"].fillna("").astype(str)
-    ids = names["name"]
-    if "atcf_id" in about.column_names:
-        ids = about["atcf_id"].to_pandas().astype(object).fillna(ids)
-    return [names, names.assign(name=ids.astype(str).str.upper().str.split()).explode("name")]
+def _labels(about: pa.Table) -> pd.DataFrame:
+    labels = about.select(_KEYS[-1]).to_pandas().assign(track=np.arange(len(about)))
+    return labels.assign(member=labels["member"].fillna("").astype(str))
 
 
-def _refuse_doubt(fc: pa.Table, obs: pa.Table, partner: np.ndarray) -> None:
+def _by_atcf_id(labels: pd.DataFrame, about: pa.Table) -> pd.DataFrame:
+    """A row for each ATCF id of a track. Where a collection has no ids, its names may be them."""
+    if "atcf_id" not in about.column_names:
+        return labels.assign(name=labels["name"].str.upper())
+    ids = [(held or "").split() for held in about["atcf_id"].to_pylist()]
+    return labels.assign(name=ids).explode("name").dropna(subset="name").astype({"name": str})
+
+
+def _pair(partner: np.ndarray, ours: pd.DataFrame, theirs: pd.DataFrame) -> None:
+    for keys in _KEYS:
+        waiting = ours[partner[ours["track"]] < 0]
+        if len(waiting):
+            pairs = waiting.merge(theirs.drop_duplicates(keys, keep=False), on=keys)
+            partner[pairs["track_x"]] = pairs["track_y"]
+
+
+def _refuse_doubt(unpaired: pd.DataFrame, theirs: pd.DataFrame) -> None:
     """A forecast that could be of several observed tracks is an error, not a guess."""
-    if (partner < 0).any():
-        ours, theirs = _labels(fc)[0][partner < 0], _labels(obs)[0]
-        for key in ("start_tick", "init_tick"):
-            doubt = ours[ours[key] != NO_TICK].merge(theirs, on=["name", key])
-            if len(doubt):
-                raise InputError(
-                    f"The observed collection has several tracks named {doubt['name'].iloc[0]!r}, "
-                    "such as the members of a forecast. Give the forecast first, and one observed "
-                    "track for each name."
-                )
+    for key in ("start_tick", "init_tick"):
+        dated = unpaired[unpaired[key] != NO_TICK]
+        doubt = dated.merge(theirs.drop_duplicates(["name", key]), on=["name", key])
+        if len(doubt):
+            raise InputError(
+                f"The observed collection has several tracks named {doubt['name'].iloc[0]!r}, "
+                "such as the members of a forecast. Give the forecast first, and one observed "
+                "track for each name."
+            )
 
 
 def positions_at(
@@ -77,9 +86,13 @@ def positions_at(
 
 
 def by_distance(
-    fc: Tracks, obs: Tracks, max_gap: int | None, space: Grid, reach: float
+    fc: Tracks, obs: Tracks, max_gap: int | None, space: Grid, reach: float, by_release: bool
 ) -> np.ndarray:
-    """One to one in each init and member, among pairs within reach when both are first known."""
+    """One to one in each init and member, among pairs within reach when both are first known.
+
+    The track that finds an observed one first is preferred to a nearer one that begins later. With
+    `by_release`, tracks that begin at other times do not compete.
+    """
     ticks = np.unique(fc.tick)
     seen, seen_tick, x, y = positions_at(obs, ticks, max_gap)
     partner = np.full(len(fc), -1)
@@ -94,7 +107,10 @@ def by_distance(
     first = (i == fc.offsets[track[i]]) | (fc.tick[i - 1] < begins[seen[j]])
     a, b, distance = track[i[first]], seen[j[first]], distance[first]
     runs = fc.about.select(["init_tick", "member"]).to_pandas()
-    series = runs.groupby(["init_tick", "member"], dropna=False).ngroup().to_numpy()
-    taken = assign(a, series[a] * len(obs) + b, distance / (reach * 1.001 + 1e-9))
+    runs["release"] = fc.tick[fc.offsets[:-1]] * by_release
+    target = runs.groupby(list(runs), dropna=False).ngroup().to_numpy()[a] * len(obs) + b
+    tick = pd.Series(fc.tick[i[first]])
+    late = (tick > tick.groupby(target).transform("min")).to_numpy()
+    taken = assign(a, target, (late + distance / (reach * 1.001 + 1e-9)) / 2)
     partner[a[taken]] = b[taken]
     return partner

@@ -191,12 +191,15 @@ def _data_rows(path: str, rows: Iterator[Row], width: int) -> Iterator[Row]:
 
 
 def _is_units(row: list[str], below: list[str]) -> bool:
-    """Whether a row has only words or dashes, and words only where the next row has none."""
+    """Whether a row has no values, and has words where the next row has numbers."""
     pairs = [(a.strip(), b.strip()) for a, b in zip(row, below, strict=False)]
     words = [(a, b) for a, b in pairs if a not in ("", "-", "1")]
     if not words:
         return all(a != "1" for a, _ in pairs)
-    return any(_NUMERIC.match(b) for _, b in words) and all(
+    over_numbers = [a for a, b in words if _NUMERIC.match(b)]
+    if sum(bool(re.match(r"deg(rees?)?(\b|_)|°", a, re.I)) for a in over_numbers) >= 2:
+        return True
+    return bool(over_numbers) and all(
         not (_NUMERIC.match(a) or a.lower() in MISSING)
         and (b.lower() in MISSING or _NUMERIC.match(b))
         for a, b in words

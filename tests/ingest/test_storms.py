@@ -83,19 +83,22 @@ def test_a_forecast_is_scored_at_every_lead_that_both_hold(catalog, ingest):
     assert table.fde.dropna().tolist() == pytest.approx([KM, 2 * KM])
 
 
-def test_a_deck_pairs_with_ibtracs_by_any_of_a_storms_ids_but_not_with_a_spur(catalog, ingest):
+def test_a_deck_pairs_with_ibtracs_by_any_of_its_ids_but_not_a_spurs(catalog, ingest, tmp_path):
     ingest(AIDS, "aids", aids="la*")
     ingest(
-        "SID,BASIN,NAME,ISO_TIME,LAT,LON,TRACK_TYPE,USA_ATCF_ID\n , , , ,degrees_north,degrees_east, , \n"
+        "SID,BASIN,NAME,ISO_TIME,LAT,LON,TRACK_TYPE,USA_ATCF_ID\n"
+        " , , , ,degrees_north,degrees_east, , \n"
         "2020A,NA,ONE,2020-12-31 18:00:00,0,179,main,CP012020\n"
         "2020A,WP,ONE,2021-01-01 06:00:00,0,181,main,WP072020\n"
         "2020B,WP,TWO,2021-01-01 06:00:00,5,170,spur-merge,WP072020\n",
         "best",
     )
     assert catalog.sql("FROM tracks WHERE name = '2020A'").basin.item() == "NA"
-    catalog.match("aids", "best")
-    assert catalog.sql("FROM matched_positions").distance.item() == pytest.approx(2 * KM)
-    with pytest.raises(InputError, match="No aid is named 'OFCL'. There are: LATE"):
+    catalog.ingest(catalog.export("best", tmp_path / "best.nc"), name="copy")
+    for observed in ("best", "copy"):
+        catalog.match("aids", observed)
+    assert catalog.sql("FROM matched_positions").distance.tolist() == pytest.approx([2 * KM] * 2)
+    with pytest.raises(InputError, match=r"No aid is named 'OFCL'\. There are: LATE"):
         ingest(AIDS, "aids", aids="OFCL")
 
 

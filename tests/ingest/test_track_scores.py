@@ -193,3 +193,39 @@ def test_the_path_of_an_event_is_scored_against_a_best_track(catalog):
     assert path.peak_lon.tolist() == [177, 179, -179, -177]
     catalog.match("fc", "fc", rule="path")
     assert catalog.table("fc~fc").fde.item() == 0
+
+
+def test_names_that_share_a_word_do_not_pair(catalog):
+    assert (
+        matched(catalog, track(DRIFTER, id="run 1"), track(DRIFTER, id="buoy 1")).reason.item()
+        == "no_partner"
+    )
+
+
+def test_by_distance_each_release_pairs_but_only_a_storms_first_path(catalog):
+    late = track(DRIFTER[2:], hours=[12, 18, 24], id="late")
+    forecast = pd.concat([track(DRIFTER, 0.5, id="early"), late])
+    found = matched(catalog, forecast, track(DRIFTER), rule="distance", horizon="12h")
+    assert sorted(found.fde) == pytest.approx([0, KM / 2])
+    catalog.ingest(track(DRIFTER), name="storm", kind="storms")
+    catalog.match("fc", "storm", rule="distance")
+    (row,) = catalog.table("fc~storm").itertuples()
+    assert (row.scored, row.unverifiable, row.fde) == (1, 1, pytest.approx(KM / 2))
+
+
+@pytest.mark.parametrize("backward", [False, True])
+def test_particles_released_like_a_drifter_in_half_its_current(catalog, backward):
+    speed = np.full((9, 30), 0.05 * KM * 1000 / 21_600)
+    coords = {"lat": np.linspace(-1, 1, 9), "lon": np.linspace(-1, 2, 30)}
+    currents = xr.Dataset({"u": (list(coords), speed), "v": (list(coords), 0 * speed)}, coords)
+    for name in "uv":
+        currents[name].attrs["units"] = "m/s"
+    catalog.ingest(track(DRIFTER), name="drifter")
+    catalog.advect(
+        currents, name="model", like="drifter", duration="1d", every="6h", backward=backward
+    )
+    catalog.match("model", "drifter")
+    scored = catalog.sql("FROM matched_tracks WHERE outcome = 'scored'")
+    assert scored.liu_weisberg_skill.tolist() == pytest.approx([0.5])
+    path = catalog.export("tracks", catalog.path.parent / "all.nc")
+    assert catalog.ingest(path, name="again").n_tracks.item() == 2

@@ -3,7 +3,6 @@ from functools import cache
 import numpy as np
 import pyproj
 import pytest
-import shapely
 from hypothesis import given
 from hypothesis import strategies as st
 from scipy.spatial.distance import directed_hausdorff
@@ -54,15 +53,11 @@ def test_alternatives():
 
 
 @given(seed=st.integers(0, 999), n=st.integers(2, 9), m=st.integers(2, 9))
-def test_shape_distances_equal_scipy_shapely_and_the_recursion(seed, n, m):
+def test_shape_distances_equal_scipy_and_the_recursion(seed, n, m):
     rng = np.random.default_rng(seed)
     a, b = rng.uniform(-80, 80, (n, 2)) * [3, 1], rng.uniform(-80, 80, (m, 2))
     both = max(directed_hausdorff(a, b)[0], directed_hausdorff(b, a)[0])
     assert scores.hausdorff(a, b) == pytest.approx(both)
-    lines = shapely.LineString(a), shapely.LineString(b)
-    assert scores.frechet(np.stack([a, a]), b) == pytest.approx(
-        [shapely.frechet_distance(*lines)] * 2
-    )
 
     @cache
     def leash(i, j):
@@ -71,7 +66,7 @@ def test_shape_distances_equal_scipy_shapely_and_the_recursion(seed, n, m):
         before = min(leash(i - 1, j), leash(i, j - 1), leash(i - 1, j - 1))
         return max(before, SPHERE.inv(*a[i], *b[j])[2])
 
-    assert scores.frechet(a, b, lonlat=True) == pytest.approx(leash(n - 1, m - 1))
+    assert scores.frechet([a, a], b, lonlat=True) == pytest.approx([leash(n - 1, m - 1)] * 2)
 
 
 @pytest.mark.parametrize(

@@ -45,6 +45,7 @@ def fixes(table):
         "# " + CLEAN,
         f"```csv\n{CLEAN}```\n",
         CLEAN.replace("lat\n", "lat\n,UTC,degrees_east,degrees_north\n"),
+        CLEAN.replace("lat\n", "lat\ntext,UTC,deg E,deg N\n"),
         CLEAN.replace("id,time,lon,lat", "ID,Date_UTC,Longitude (°E),LAT [deg]"),
         CLEAN.replace("-5.898", "5.898°W").replace("42.5", "42.5 n"),
         CLEAN.replace("-5.898", "−5898e-3"),

@@ -5,7 +5,12 @@ import typer
 from evcat.cli.app import CatalogPath, Files, command, open_catalog, option
 
 _OPTIONS = [
-    option("kind", str, "tracks or points. Default: tracks, but points for a table with --period."),
+    option(
+        "kind",
+        str,
+        "tracks, storms (tracks that are scored at every lead) or points. Default: by the format, "
+        "and points for a table with --period.",
+    ),
     option("id", str, "The column or variable that names each track or report.", metavar="COLUMN"),
     option("time", str, "The column or variable of the times.", metavar="COLUMN"),
     option("lon", str, "The column or variable of the longitudes.", metavar="COLUMN"),
