@@ -128,7 +128,7 @@ class EddyDetector(Detector):
         polarity = np.where(cyclonic, np.int8(-1), np.int8(1))
         np.abs(spin, out=spin)
         # A Gaussian eddy's core ends at r = σ, where the circulation is 2πgA / (f√e).
-        per_spin = np.abs(self._coriolis) * block.grid.areas * 1e6 * np.e**0.5
+        per_spin = np.abs(self._coriolis) * block.grid.areas * 1e6 * np.exp(0.5)
         share = spin * (per_spin / (2 * np.pi * _GRAVITY)).astype(np.float32)
         columns = {
             "polarity": (polarity, "max"),

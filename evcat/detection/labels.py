@@ -122,7 +122,7 @@ class LabelsDetector(Detector):
             "labels": self._mode,
             "threshold": self._threshold and str(self._threshold),
             "background": self._background,
-            "classes": self._names and {str(n): name for n, name in self._names.items()},
+            "classes": {str(n): name for n, name in (self._names or {}).items()},
         }
         return {name: value for name, value in config.items() if value or value == 0}
 

@@ -66,9 +66,10 @@ def parse_any_threshold(given: Any) -> Threshold:
     if isinstance(given, in_memory | os.PathLike):
         return Threshold("ge", given, "map")
     if isinstance(given, dict) and len(given) == 1:
-        [(test, source)] = given.items()
-        if _SIGNS.get(test, test) in _TESTS and isinstance(source, in_memory | os.PathLike | str):
-            return Threshold(_SIGNS.get(test, test), source, "map")
+        [(key, source)] = given.items()
+        test = _SIGNS.get(key, str(key))
+        if test in _TESTS and isinstance(source, in_memory | os.PathLike | str):
+            return Threshold(test, source, "map")
     text = str(given).strip()
     test, rest = _split(text)
     if (value := _number(rest)) is not None:

@@ -142,7 +142,7 @@ def test_a_turned_or_mirrored_grid_gives_the_same_eddy(catalog, source, mirrored
             name: (("j", "i"), values, {"units": units})
             for name, (values, units) in variables.items()
         },
-        {"lon": (("j", "i"), lon), "lat": (("j", "i"), lat)},
+        {"lon": (("j", "i"), lon), "lat": (("j", "i"), lat), "j": np.arange(41.0)},
     )
     options = {"var": "h", "high_pass": 0} if source == "height" else {"u": "u", "v": "v"}
     if source == "velocity":

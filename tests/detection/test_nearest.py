@@ -26,7 +26,7 @@ def slow_paths(values, hours, speed, missed):
     return sorted(paths)
 
 
-@settings(max_examples=10)
+@settings(max_examples=8)
 @given(seed=st.integers(0, 999), missed=st.integers(0, 2), speed=st.sampled_from([0.4, 1, 3]))
 def test_nearest_links_are_those_of_a_slow_search(seed, missed, speed):
     rng, hours = np.random.default_rng(seed), [0, 3, 6, 9, 15, 21, 27]

@@ -170,3 +170,14 @@ def test_thresholds_from_a_file(catalog, cli, tmp_path):
 def test_detectors_pickle(options):
     detector = make_detector(**options)
     assert pickle.loads(pickle.dumps(detector)).config() == detector.config()
+
+
+def test_a_percentile_of_a_lone_series(catalog):
+    series = rain()[:, 1, 1]
+    catalog.detect(series, name="r", threshold="p75")
+    assert len(catalog.sql("FROM objects")) == len(series) / 4
+
+
+def test_a_baseline_beside_a_plain_number_gets_a_warning(catalog):
+    with pytest.warns(evcat.EvcatWarning, match="not used for ge5"):
+        catalog.detect(rain(), name="r", threshold=5, baseline=2020)
