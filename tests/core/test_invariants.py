@@ -61,7 +61,7 @@ def test_rows_do_not_depend_on_files_or_block_sizes(pair, options, matching, dat
         pair[1][at:].to_netcdf(files.path / "a.nc")
         n = data.draw(st.integers(1, 3), label="frames per block")
         with (
-            patch("evcat.fields.field.BLOCK_CELLS", n * pair[0][0].size),
+            patch("evcat.fields.base.BLOCK_CELLS", n * pair[0][0].size),
             patch("evcat.events.collection.BLOCK_OBJECTS", 4 * n),
             patch("evcat.events.linker._FLUSH_RUNS", 0),
             patch("evcat.store.parts._ROW_GROUP_BYTES", 0),
