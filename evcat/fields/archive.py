@@ -82,8 +82,8 @@ def open_parts(sources: Iterable[Opened], var: str | None, hints: Hints) -> list
                 raise
             lacking.append(error)
         finally:
-            if opened.uri:
-                opened.dataset.close()  # It opens again when its frames are read.
+            if opened.close:
+                opened.close()
     if not parts:
         raise lacking[0]
     if lacking:
@@ -152,8 +152,7 @@ def _part(opened: Opened, var: str, hints: Hints, layouts: dict[str, Layout]) ->
         if array.sizes[dim] > 1:
             raise MustChoose(var, dim, labels_of(array, dim).tolist())
     variable = array.variable.isel(dict.fromkeys(extra, 0))
-    close = opened.dataset.close if opened.uri and dataset is opened.dataset else None
-    piece = Piece(str(opened), variable, timing.dims, layout, close)
+    piece = Piece(str(opened), variable, timing.dims, layout, opened.close)
     return Part(var, opened.uri, piece, timing, roles, by_key, is_total(array))
 
 

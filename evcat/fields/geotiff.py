@@ -24,5 +24,5 @@ def open_geotiff(path: str) -> xr.Dataset:
     if mentioned and "_FillValue" not in array.attrs:
         array.attrs["mentioned_no_data"] = float(mentioned[1])
     dataset = array.to_dataset(name="band_data")
-    dataset.set_close(array.close)
+    dataset.set_close(array._close)
     return dataset

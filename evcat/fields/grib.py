@@ -4,7 +4,7 @@ Each message is one frame, so a file need not be a hypercube, and no index file 
 """
 
 from collections import defaultdict
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
@@ -47,7 +47,7 @@ class _Record:
 class _Grib(Opened):
     """`dataset` only lists the variables: each has messages and coordinates of its own."""
 
-    records: dict[str, list[_Record]]
+    records: dict[str, list[_Record]] = field(default_factory=dict)
 
     def holding(self, var: str) -> xr.Dataset:
         with reading(self.uri):
@@ -68,7 +68,7 @@ def open_grib(path: str) -> Opened:
         for named in (records, listing):
             named["unknown"] = named.pop(unknown[0])  # type: ignore[index]
     stubs = {name: (("y", "x"), np.empty((0, 0)), attrs) for name, attrs in listing.items()}
-    return _Grib(xr.Dataset(stubs), path, dict(records))
+    return _Grib(xr.Dataset(stubs), path, records=dict(records))
 
 
 def _time(date: int, clock: int) -> np.datetime64:

@@ -1,9 +1,10 @@
 """Open files and xarray objects as datasets whose values are still packed."""
 
+import gc
 import glob
 import os
 import warnings
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import Any, TypeAlias
@@ -29,6 +30,7 @@ class Opened:
 
     dataset: xr.Dataset
     uri: str | None
+    close: Callable[[], None] | None = None  # The file opens again when it is next read.
 
     def __str__(self) -> str:
         return self.uri or "The xarray object"
@@ -127,7 +129,7 @@ def open_source(source: Source, date_order: str | None = None) -> Opened:
         if head.startswith(_TIFF_MARKS):
             from evcat.fields.geotiff import open_geotiff
 
-            return Opened(open_geotiff(uri), uri)
+            return Opened(dataset := open_geotiff(uri), uri, dataset._close)
         if b"GRIB" in head and not head.startswith((b"CDF", b"\x89HDF")):
             from evcat.fields.grib import open_grib
 
@@ -144,14 +146,21 @@ def open_source(source: Source, date_order: str | None = None) -> Opened:
             decode_timedelta=False,
             create_default_indexes=False,
         )
-    return Opened(dataset, uri)
+        if head.startswith(b"CDF\x05") and dataset.nbytes > os.path.getsize(uri):
+            raise EOFError("it is shorter than its variables")
+    return Opened(dataset, uri, dataset._close)  # Dataset.close works only once.
 
 
 def _refuse_truncated_classic(path: str) -> None:
     """The NetCDF library reads the missing end of a classic file as zeros; SciPy's raises."""
     from scipy.io import netcdf_file
 
-    netcdf_file(path, mmap=True).close()
+    try:
+        return netcdf_file(path, mmap=True).close()
+    except (ValueError, IndexError, TypeError):
+        pass
+    gc.collect()  # The half-opened file warns as it goes: here, where warnings are off.
+    raise EOFError("it is shorter than its header says")
 
 
 def gridded_variables(sources: Sources | Field) -> dict[str, dict[Any, Any]]:

@@ -151,4 +151,4 @@ def conversion(source: str, target: str, seconds: float | None = None) -> tuple[
             "speeds, temperatures, pressures, energies and shares, and their rates."
         )
     scale, offset = ours.scale * factor / theirs.scale, (ours.zero - theirs.zero) / theirs.scale
-    return float(f"{scale:.14g}"), float(f"{offset:.12g}")
+    return scale, offset

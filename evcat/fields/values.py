@@ -30,10 +30,11 @@ class _Converted(Derived):
     def read(self, index: np.ndarray, rows: slice) -> np.ndarray:
         stored = self.source.read(index, rows)
         result = np.empty_like(stored)
-        precision = 2.0**-24 if stored.dtype == np.float32 else 2.0**-50
+        precision = 2.0**-24 if stored.dtype == np.float32 else 2.0**-48
         for frame, values in zip(result, stored, strict=True):
             scaled = values * np.float64(self.scale)
-            frame[...] = snap(scaled + self.offset, precision * np.abs(scaled))
+            slack = precision * np.abs(scaled) + 2.0**-48 * abs(self.offset)
+            frame[...] = snap(scaled + self.offset, slack)
         return result
 
 

@@ -269,7 +269,7 @@ def test_another_time_range_is_another_comparison(tmp_path):
 
 def test_several_thresholds_give_a_comparison_each():
     both = evcat.verify(archive(), observations(), threshold="7, 9", per="cell", name="a")
-    assert both.comparison.tolist() == ["a_7", "a_9"]
+    assert both.comparison.tolist() == ["a_ge7", "a_ge9"]
     truth = observations().sel(time=archive().init + archive().lead)
     assert both.hits.tolist() == [int(((archive() >= t) & (truth >= t)).sum()) for t in (7, 9)]
 
@@ -286,8 +286,8 @@ def test_any_text_in_an_option_is_read_or_refused(option, tmp_path):
     )
     if option == "time_units":
         source = source.assign_coords(time=range(4))
-    words = "{ } {time:%Y} {lead} {member} {init:% %Q } * ( [ 2020 -02 -30 / , : @ sum max 24h 0"
-    words = [*words.split(), *["month", "1e999", "-", "mm", "kg", "^", "99999", "years", "days"], " ", " since "]
+    marks = "{ } {time:%Y} {lead} {member} {init:% %Q } * ( [ 2020 -02 -30 / , : @ sum max 24h 0"
+    words = [*marks.split(), *["month", "1e999", "-", "mm", "kg", "^", "99999", "years", "days", " ", " since "]]
     rng = np.random.default_rng(0)
     for _ in range(80):
         with suppress(InputError):

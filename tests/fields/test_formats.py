@@ -155,7 +155,7 @@ def damaged(kind, folder):
 
 
 @pytest.mark.parametrize(
-    "kind", ["NETCDF4", "NETCDF3_CLASSIC", "NETCDF3_64BIT", "zarr", "grib", "geotiff"]
+    "kind", ["NETCDF4", "NETCDF3_CLASSIC", "NETCDF3_64BIT", "NETCDF3_64BIT_DATA", "zarr", "grib", "geotiff"]
 )
 def test_a_truncated_file_is_refused_and_nothing_is_stored(kind, tmp_path, cli):
     path = damaged(kind, tmp_path)

@@ -203,7 +203,7 @@ def test_regridding_between_kinds_of_grid_keeps_the_total(name):
 
 
 def test_shares_equal_shapely_in_a_gnomonic_projection():
-    old, new = curvilinear(np.arange(3, 18), np.arange(40, 51)), projected("lambert", 4, 150)
+    old, new = curvilinear(np.arange(-2, 13), np.arange(40, 51)), projected("lambert", 4, 150)
     flat = pyproj.Proj("+proj=gnom +lat_0=45 +lon_0=10 +R=6371000")
 
     def cells(array):

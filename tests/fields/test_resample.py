@@ -98,8 +98,8 @@ def test_running_totals():
     totals = forecast(line([0, 2, 1.99, 5, 9], [0, 12, 24, 36, 48], units="mm"))
     steps = open_field(totals, deaccumulate=True)
     assert (series(steps), steps.accumulation) == ({12: 2, 24: 0, 36: 3.01, 48: 4}, "12h")
-    for given in (totals, totals[:, 1:]):
-        days = open_field(given, deaccumulate=True, resample="24h:sum")
+    for held in (totals, totals[:, 1:]):
+        days = open_field(held, deaccumulate=True, resample="24h:sum")
         assert (series(days), days.frames.lead.tolist()) == ({24: 1.99, 48: 7.01}, [24, 48])
     last = open_field(totals, deaccumulate=True, sel={"lead": 48})
     assert series(last) == {48: 4}
@@ -122,7 +122,8 @@ def test_a_sum_of_what_looks_like_running_totals_is_noticed():
 
 
 def test_stated_bounds_place_each_frame(tmp_path):
-    bounded(line([1, 2, 4, 8], [0, 12, 24, 36]), 0, 12).to_netcdf(tmp_path / "x.nc")
+    dataset = bounded(line([1, 2, 4, 8], [0, 12, 24, 36]), 0, 12)
+    dataset.to_netcdf(tmp_path / "x.nc", encoding={"time": {"units": "hours since 2019-01-01"}})
     assert open_field(tmp_path / "x.nc").accumulation == "12h"
     assert series(open_field(tmp_path / "x.nc", resample="24h:sum")) == {24: 3, 48: 12}
     with pytest.raises(InputError, match="no period that the frames of v cover in full"):
