@@ -48,6 +48,8 @@ def evaluate(
     override. The report is written to `output`, and stored if there is a `catalog`.
     """
     given = {"forecast": forecast, "observed": observed, "scorers": scorers, "output": output}
+    if options.get("weights", "area") is None:  # As in evcat.scores.
+        options["weights"] = "none"
     options = {name: value for name, value in {**given, **options}.items() if value is not None}
     if config is not None:
         known = {*given, *inspect.signature(Evaluator).parameters, *READING} - {"reading"}

@@ -44,6 +44,7 @@ class OwnScore:
     stages: tuple[str, ...] = field(default=STAGES[1:])
     better: Better = None
     differentiable: bool = False
+    cellwise = False
     bins = headline = None
 
     @property

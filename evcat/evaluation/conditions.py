@@ -13,6 +13,7 @@ from evcat.evaluation.documents import read_mapping
 from evcat.evaluation.entry import Samples, plain, show
 from evcat.evaluation.rows import Row, naming, options_of, to_frame
 from evcat.evaluation.spec import split_names
+from evcat.slicing.manifest import read_rows
 from evcat.tabular import key, read_table
 
 if TYPE_CHECKING:
@@ -27,7 +28,8 @@ def _read_conditions(manifest: Any) -> Conditions:
     is_path = isinstance(manifest, str | os.PathLike)
     if is_path and Path(manifest).suffix.lower() in (".yaml", ".yml", ".json"):
         manifest = read_mapping(manifest)
-    if isinstance(manifest, Mapping):
+    is_rows = isinstance(manifest, Mapping) and "schema_version" in manifest
+    if isinstance(manifest, Mapping) and not is_rows:
         return {
             show(label).strip(): {
                 axis.strip().lower(): "" if value is None else show(value).strip()
@@ -35,7 +37,7 @@ def _read_conditions(manifest: Any) -> Conditions:
             }
             for label, held in plain(manifest).items()
         }
-    table = read_table(manifest, expect=_LABEL)
+    table = read_rows(manifest) if is_rows else read_table(manifest, expect=_LABEL)
     column = table.need(*_LABEL)
     axes = {name.lower(): table.text(name) for name in table.names if name != column}
     conditions: Conditions = {}

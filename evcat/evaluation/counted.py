@@ -4,6 +4,7 @@ import re
 import tempfile
 import uuid
 from collections.abc import Mapping
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
@@ -37,6 +38,7 @@ class CountedScore:
     per: tuple[str, ...]
     stages = ("validation", "final")
     differentiable = per_frame = False
+    cellwise = True
     needs = ()
     bins = headline = None
 
@@ -50,7 +52,13 @@ class CountedScore:
 
     @property
     def defaults(self) -> dict[str, Any]:
-        return {} if self.unit == "trajectory" else {"threshold": REQUIRED, "per": self.per[0]}
+        return {**dict.fromkeys(self._required, REQUIRED), "per": self.per[0]}
+
+    @property
+    def _required(self) -> tuple[str, ...]:
+        if self.unit == "trajectory":
+            return ()
+        return ("confidence_var",) if self.name in ("ap", "olrp") else ("threshold",)
 
     def takes(self, option: str, given: Mapping[str, Any]) -> bool:
         if {"comparison", "detector"} & given.keys():
@@ -62,8 +70,8 @@ class CountedScore:
         return option in ("threshold", "per", "min_cells", "min_area", "min_iou", "smooth")
 
     def missing(self, given: Mapping[str, Any]) -> list[str]:
-        enough = {"threshold", "detector", "comparison"} & given.keys()
-        return [] if enough or self.unit == "trajectory" else ["threshold"]
+        enough = {*self._required, "detector", "comparison"} & given.keys()
+        return [] if enough else list(self._required)
 
     def resolve(self, given: Mapping[str, Any]) -> dict[str, Any]:
         given = {name: value for name, value in given.items() if value is not None}
@@ -74,7 +82,11 @@ class CountedScore:
                 raise InputError(f"{self.name}'s {name} takes one value, not {given[name]!r}.")
         options = {**given, "per": given.get("per", self.per[0])}
         check_choice(f"{self.name}'s per", options["per"], self.per)
-        return options
+        with suppress(InputError, KeyError):  # One spelling, where the threshold is a plain one.
+            options.update(COUNTS.resolve({"threshold": options["threshold"]}))
+        return {
+            name: options[name] for name in sorted(options, key=lambda n: (n != "threshold", n))
+        }
 
     def inputs(self, options: Mapping[str, Any]) -> tuple[str, ...]:
         """Cells at a plain threshold are counted as the fields are read. All else needs objects."""
@@ -141,6 +153,8 @@ _TABLE: dict[tuple[str, ...], list[tuple[str, Better, str]]] = {
         ("pq", "higher", "Panoptic quality: SQ × RQ."),
         ("sq", "higher", "Segmentation quality: the mean IoU of the pairs."),
         ("rq", "higher", "Recognition quality: the F1 of the pairs."),
+        ("ap", "higher", "Average precision over IoU thresholds, for objects with a confidence."),
+        ("olrp", "lower", "Optimal localisation-recall-precision error, at the best confidence."),
         ("miou", "higher", "The mean IoU of the classes."),
     ],
     ("track",): [

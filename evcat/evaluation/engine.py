@@ -1,7 +1,7 @@
 """Score a block of cases with every scorer, on every slice. A task is a list of blocks."""
 
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import product
@@ -56,8 +56,13 @@ class Plan:
         cells = self.events.cells(event)
         return Patch(self.space.grid, cells if patch is None else cells[_among(cells, patch.cells)])
 
-    def space_of(self, patch: Patch | None) -> Space:
-        return self.space if patch is None else Space.of(patch.grid)
+    def space_of(self, patch: Patch | None, scorers: Iterable[int]) -> Space:
+        """Scorers of single cells need no geometry, which is slow to find for many events."""
+        if patch is None:
+            return self.space
+        if all(self.scorers[number]._score.cellwise for number in scorers):
+            return Space((len(patch.box[0]), len(patch.box[1])))
+        return Space.of(patch.grid)
 
 
 def _among(values: np.ndarray, rising: np.ndarray) -> np.ndarray:
@@ -105,7 +110,7 @@ class _Scoring:
         for keys, numbers in self.plan.by_place.items():
             for band, values in self._bands("band" in keys):
                 for place, patch, cases in self._patches(keys):
-                    part = _Part(self, values, patch, cases)
+                    part = _Part(self, values, patch, self.plan.space_of(patch, numbers), cases)
                     for number in numbers:
                         try:
                             self._score(number, (*band, *place), part)
@@ -173,10 +178,15 @@ class _Part:
     """Some cases of a block, within a patch. Scorers share its Blocks, and so their statistics."""
 
     def __init__(
-        self, scoring: _Scoring, values: Values, patch: Patch | None, cases: np.ndarray
+        self,
+        scoring: _Scoring,
+        values: Values,
+        patch: Patch | None,
+        space: Space,
+        cases: np.ndarray,
     ) -> None:
-        self._scoring, self.cases, plan = scoring, cases, scoring.plan
-        self.space, weights = plan.space_of(patch), plan.weights
+        self._scoring, self.space, self.cases = scoring, space, cases
+        weights = scoring.plan.weights
         index = slice(None) if len(cases) == len(values.cases) else cases
 
         def cut(array: np.ndarray) -> np.ndarray:

@@ -163,4 +163,4 @@ class Entry:
         held = self.slice.get(key, self.options.get(key, getattr(self, key, None)))
         held, wanted = plain(held), plain(list(wanted) if isinstance(wanted, set) else wanted)
         choices = [wanted, *wanted] if isinstance(wanted, list) else [wanted]
-        return any(show(held) == show(choice) for choice in choices)
+        return any(show(held) in (show(choice), choice is None and "none") for choice in choices)

@@ -52,7 +52,8 @@ def finish(plan: Plan, totals: Totals, samples: SampleKeys, ensemble: bool) -> l
     entries: list[list[Entry]] = [[] for _ in plan.scorers]
     errors = dict(totals.errors)
     for place, by_scorer in found.items():
-        space = plan.space_of(plan.patch(dict(place).get("region"), dict(place).get("event_id")))
+        patch = plan.patch(dict(place).get("region"), dict(place).get("event_id"))
+        space = plan.space_of(patch, by_scorer)
         for number, cells in by_scorer.items():
             try:
                 entries[number] += list(_entries(plan, number, space, cells, samples, ensemble))

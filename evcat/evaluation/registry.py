@@ -1,10 +1,12 @@
 """Find scorers: by name, by tag or by preset."""
 
+import inspect
 import os
 from collections.abc import Callable, Mapping
 from difflib import get_close_matches
 from typing import TYPE_CHECKING, Any
 
+import evcat.scores
 from evcat.errors import InputError, check_choice
 from evcat.evaluation import plugins
 from evcat.evaluation.adapter import TAGS, adapt
@@ -123,26 +125,42 @@ def scorer(what: str | Callable[..., Any] | None = None, /, **options: Any) -> A
 def scorers(*, plugins: Any = None, **tags: Any) -> "pd.DataFrame":
     """One row per scorer, with its tags, what it needs, and its options with their defaults.
 
-    Filter with `lens`, `unit`, `stage`, `differentiable` or `preset`.
+    An option with no default is required, unless it is in brackets. Filter with `lens`, `unit`,
+    `stage`, `differentiable` or `preset`.
     """
     import pandas as pd
 
-    rows = []
-    for found in Registry(plugins).select(**tags):
-        score = found._score
-        options = {**score.defaults, **found.given}
-        rows.append(
-            [
-                *(found.name, found.lens, found.unit),
-                None if found.better is None else show(plain(found.better)),
-                ", ".join(need for need in score.needs if need != "sequence") or None,
-                ", ".join(
-                    name if value is REQUIRED else f"{name}={show(plain(value))}"
-                    for name, value in options.items()
-                )
-                or None,
-                *(", ".join(found.stages), found.differentiable, score.summary),
-            ]
-        )
-    names = "scorer lens unit better needs options stages differentiable summary"
-    return pd.DataFrame(rows, columns=names.split())
+    columns = list(_about(Scorer(SCORES["mse"])))
+    return pd.DataFrame(map(_about, Registry(plugins).select(**tags)), columns=columns)
+
+
+def _about(found: Scorer) -> dict[str, Any]:
+    def written(name: str, value: Any) -> str:
+        if value is None or value is REQUIRED:
+            return name if value is REQUIRED else f"[{name}]"
+        return f"{name}={f'{value:.4g}' if isinstance(value, float) else show(plain(value))}"
+
+    score = found._score
+    options = {**score.defaults, **found.given}
+    return {
+        "scorer": found.name,
+        "lens": found.lens,
+        "unit": found.unit,
+        "better": None if found.better is None else show(plain(found.better)),
+        "needs": ", ".join(need for need in score.needs if need != "sequence") or None,
+        "options": ", ".join(written(*option) for option in options.items()) or None,
+        "stages": ", ".join(found.stages),
+        "differentiable": found.differentiable,
+        "summary": score.summary,
+    }
+
+
+def explain(name: str, plugins: Any = None) -> str:
+    """A scorer's tags and options, and what its function says of itself."""
+    found = Registry(plugins).find(name)
+    about = _about(found)
+    function = getattr(found._score, "function", getattr(evcat.scores, found.name, None))
+    text = inspect.getdoc(function) if function and found.name not in COUNTED else None
+    summary = about.pop("summary")
+    lines = [f"{key}: {show(value)}" for key, value in about.items() if value is not None]
+    return "\n".join([*lines, "", (text or summary).partition(">>>")[0].strip()])

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 import xxhash
 
-from evcat.errors import InputError
+from evcat.errors import InputError, warn
 from evcat.evaluation.engine import Batch, Plan, score_blocks, score_task
 from evcat.evaluation.entry import Entry
 from evcat.evaluation.finishing import SampleKeys, finish
@@ -114,6 +114,11 @@ class FieldRun:
 
     def entries(self) -> list[list[Entry]]:
         """The entries of each scorer of the plan."""
+        if self._totals.samples_dropped:
+            warn(
+                f"There are {self._totals.n_samples:,} values of single samples, too many to keep. "
+                "The scores are not affected. Use --no-samples to save the work."
+            )
         samples = SampleKeys(self._all_columns(), self._timeless)
         return finish(self.plan, self._totals, samples, len(self._members) > 1)
 

@@ -43,14 +43,15 @@ def select(
         named = DEFAULT
     found = [registry.find(what) for text in named for what in _listed(text)]
     tagged = registry.select(**tags) if any(tags.values()) else []
-    tagged = [scorer for scorer in tagged if scorer.name not in {s.name for s in found}]
+    if not tags.get("preset"):  # A scorer that is named stands in for the tagged one.
+        tagged = [scorer for scorer in tagged if scorer.name not in {s.name for s in found}]
     for option in shared:
         if not any(takes(scorer, option) for scorer in found + tagged):
             raise InputError(f"None of the scorers takes a shared option {option!r}. Remove it.")
     chosen: dict[str, Scorer] = {}
     optional, skipped = set(), {}
-    for scorer in found + tagged:
-        is_optional = scorer in tagged
+    for number, scorer in enumerate(found + tagged):
+        is_optional = number >= len(found)
         inherited = {k: v for k, v in shared.items() if takes(scorer, k) and k not in scorer.given}
         scorer = configured(scorer, inherited)
         if is_optional and (missing := missing_options(scorer)):
@@ -58,26 +59,24 @@ def select(
             continue
         for variant in variants(scorer):
             key = repr((variant.name, sorted(plain(variant.options).items()), variant.keys))
-            if chosen.setdefault(key, variant)._score is not variant._score and not _same(
-                chosen[key], variant
-            ):
+            if _origin(chosen.setdefault(key, variant)) is not _origin(variant):
                 raise InputError(
                     f"Two different scorers are named {variant.name}. Tell them apart with "
                     "evcat.scorer(function, name=...)."
                 )
-            optional.update([variant] * is_optional)
+            if is_optional and chosen[key] is variant:
+                optional.add(variant)
     return Selection(list(chosen.values()), optional, skipped)
 
 
 def _listed(what: Any) -> list[Any]:
     """`rmse,mae` is two scorers."""
-    return (
-        split_names(what) if isinstance(what, str) and ":" not in what and "," in what else [what]
-    )
+    is_list = isinstance(what, str) and "," in what.strip(" ,") and ":" not in what
+    return split_names(what) if is_list else [what]
 
 
-def _same(a: Scorer, b: Scorer) -> bool:
-    return getattr(a._score, "function", a._score) is getattr(b._score, "function", b._score)
+def _origin(scorer: Scorer) -> Any:
+    return getattr(scorer._score, "function", scorer._score)
 
 
 def lack(needs: Collection[str], held: Collection[str], name: str) -> str:

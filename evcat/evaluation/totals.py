@@ -5,8 +5,6 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from evcat.errors import warn
-
 Slice = tuple[tuple[str, Any], ...]  # Keys and their values.
 MOST_SAMPLES = 2_000_000
 
@@ -51,6 +49,10 @@ class Totals:
     digests: dict[str, dict[tuple[int, ...], bytes]] = field(default_factory=dict)
     n_samples: int = 0
 
+    @property
+    def samples_dropped(self) -> bool:
+        return self.n_samples > MOST_SAMPLES
+
     def add(self, other: "Totals", scores: list[Any]) -> None:
         for cell, new in other.cells.items():
             if (held := self.cells.setdefault(cell, new)) is not new:
@@ -60,11 +62,7 @@ class Totals:
         self.errors = {**other.errors, **self.errors}
         for side, digests in other.digests.items():
             self.digests.setdefault(side, {}).update(digests)
-        if max(self.n_samples, other.n_samples) <= MOST_SAMPLES < self.n_samples + other.n_samples:
-            warn(
-                f"There are over {MOST_SAMPLES:,} values of single samples, so the report keeps "
-                "none. The scores are not affected. Use --no-samples to save the work."
-            )
-        self.n_samples += other.n_samples
-        for cell in self.cells if self.n_samples > MOST_SAMPLES and other.n_samples else ():
-            self.cells[cell].samples = []
+        before, self.n_samples = self.n_samples, self.n_samples + other.n_samples
+        if self.samples_dropped:
+            for cell in self.cells if before <= MOST_SAMPLES else other.cells:
+                self.cells[cell].samples = []

@@ -17,7 +17,7 @@ def test_the_plume_preset_on_the_two_plumes():
     found = {name: report.value(name) for name in ("pod", "far", "csi", "displacement")}
     assert found == pytest.approx({"pod": 0.5, "far": 0.5, "csi": 1 / 3, "displacement": 3})
     assert report.value("fss", window=1) == pytest.approx(2 * 42 / (4 * 69))
-    assert report.failures("csi>=0.4") == ["csi>=0.4: csi:per=object,threshold=gt0.3 is 0.333333"]
+    assert report.failures("csi>=0.4") == ["csi>=0.4: csi:threshold=gt0.3,per=object is 0.333333"]
 
 
 def test_finleys_table_through_the_sql_macros():

@@ -429,3 +429,15 @@ def test_real_rain_agrees_with_xarray(data):
         assert report.value("csi", season=season) == pytest.approx(
             (yes & seen).sum() / (yes | seen).sum()
         )
+
+
+def test_too_many_samples_are_dropped_whole_and_the_scores_stay(monkeypatch):
+    fc, obs = daily()
+    monkeypatch.setattr("evcat.evaluation.totals.MOST_SAMPLES", 10)
+    monkeypatch.setattr(pair_module, "BLOCK_CELLS", 3 * fc[0].size)
+
+    with pytest.warns(EvcatWarning, match="19 values of single samples"):
+        report = evcat.evaluate(fc, obs, "rmse", by="season")
+
+    assert [entry.samples for entry in report] == [None] * 4
+    assert report.hash == evcat.evaluate(fc, obs, "rmse", by="season", samples=False).hash

@@ -82,6 +82,7 @@ def test_scorers_lists_and_filters_the_matrix(cli):
     assert {row["scorer"] for row in listed("--stage", "training")} == losses
     assert {row["lens"] for row in listed("--unit", "event")} == {"detection"}
     assert all(row["summary"] for row in listed())
+    assert "options: threshold, window, [periodic]" in cli("scorers", "fss")[1]
 
 
 BOMB = "a0: &a0 [x, x]\n" + "".join(f"a{k + 1}: &a{k + 1} [{f'*a{k},' * 9}]\n" for k in range(9))
@@ -144,7 +145,7 @@ def test_fuzzed_scorers_resolve_or_are_refused():
     registry, accepted = Registry(), 0
     texts = [
         *("fss:threshold=gt1,5,window=[3,9]", "csi:threshold=>=1,per=cell", "rmse:members=mean"),
-        *("band_skill:bands=0,0.1,0.5,window=none", "coverage:level=0.5,fair=false"),
+        *("band_error:bands=0,0.1,0.5,window=none", "coverage:level=0.5,fair=false"),
     ]
     for text in mutated(texts, PIECES, 3000):
         with suppress(InputError):
@@ -171,7 +172,7 @@ def test_fuzzed_yaml_is_refused_with_a_message(tmp_path):
 
 def test_fuzzed_reports_load_or_are_refused():
     text = evcat.evaluate(
-        *plumes(), ["rmse", "band_skill"], by="season", require="rmse<1"
+        *plumes(), ["rmse", "band_error"], by="season", require="rmse<1"
     ).to_json()
     text, loaded = text.replace('"hash"', '"was"', 1), 0
     for spoilt in mutated([text], ['"', "null", "[]", "{}", "1", "-", ""], 1000):

@@ -104,11 +104,24 @@ def evaluate(
 
 
 @command(_TAGS, [option("differentiable", bool, "Only those that can be a training loss.")])
-def scorers(format: FormatOption = Format.table, **options: Any) -> None:
-    """List the scorers, with their tags and options."""
-    from evcat.evaluation.registry import scorers
+def scorers(
+    name: Annotated[str | None, typer.Argument(help="Explain this one.")] = None,
+    format: FormatOption = Format.table,
+    **options: Any,
+) -> None:
+    """List the scorers, with their tags and options.
 
+    An option with no default is required, unless it is in brackets.
+    """
+    from evcat.evaluation.registry import explain, scorers
+
+    if name is not None:
+        print(explain(name, options.get("plugins")))
+        return
     rows = scorers(**options)
     if format == "table":
         rows = rows[["scorer", "lens", "better", "needs", "options"]]
+        rows = rows.assign(
+            options=rows["options"].str.replace(r"(\w+)=[^ ]*[^ ,]", r"[\1]", regex=True)
+        )
     print_rows(rows, format)
