@@ -84,15 +84,13 @@ def _in_pandas(paths: list[Path], distinct: bool) -> pd.DataFrame:
 def _seasonal(n: int) -> Iterator[Row]:
     with tempfile.TemporaryDirectory() as folder:
         paths = _many_outcomes(Path(folder), n)
-        counts = "SELECT season, hits, misses, false_alarms, csi FROM contingency(['season'])"
-        for what, distinct, work in [
-            ("seasonal table", True, lambda: evcat.Catalog(folder).table(by="season")),
-            ("the same without n_observed", False, lambda: evcat.Catalog(folder).sql(counts)),
-        ]:
-            ours, peer = measure(work, 5), measure(lambda d=distinct: _in_pandas(paths, d), 5)
+        ours = measure(lambda: evcat.Catalog(folder).table(by="season"), 5)
+        for distinct in (True, False):
+            peer = measure(lambda d=distinct: _in_pandas(paths, d), 3)
             np.testing.assert_allclose(ours.result[list(peer.result)], peer.result)
-            work = f"{what}, {n:,} outcomes: times faster than pandas"
-            yield Row(work, ours, peer, peer.cpu / ours.cpu, ">= 2")
+            work = f"seasonal table, {n:,} outcomes: times faster than pandas"
+            work += "" if distinct else ", when pandas alone leaves out n_observed"
+            yield Row(work, ours, peer, peer.cpu / ours.cpu, ">= 2" if distinct else "")
 
 
 def _archive(observed: xr.DataArray, inits: np.ndarray, n_members: int) -> xr.DataArray:

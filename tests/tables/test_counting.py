@@ -86,6 +86,8 @@ def test_regions_place_outcomes_by_their_centre(storms):
     assert list(found.region) == ["west", "east", REST]
     assert_counts(found, "region", tally(rows, region))
     assert list(found.n_frames) == [420] * 3
+    seen = rows.obs_object_id.where(rows.outcome != "unverifiable").groupby(region).nunique()
+    assert list(found.n_observed) == list(seen[found.region])
     everywhere = storms.table(regions={"all": (-180, -90, 180, 90), "none": (90, 0, 99, 9)})
     assert list(everywhere.region) == ["all", "none"]
     assert everywhere.hits[1] == 0
@@ -151,7 +153,7 @@ def test_displacement_is_the_mean_over_the_hits(storms):
     hits = storms.sql("FROM matched_events WHERE outcome = 'hit' AND obs_peak > 2")
     scores = "displacement,displacement_east"
     found = storms.table(scores=scores, where="obs_peak > 2", ci=0.9).iloc[0]
-    assert found.displacement == pytest.approx(hits.distance.mean())
+    assert found.displacement == pytest.approx(hits["distance"].mean())
     assert found.displacement_east == pytest.approx(hits.displacement_east.mean())
     assert found.displacement_low < found.displacement < found.displacement_high
 
@@ -229,7 +231,7 @@ def test_verify_takes_the_options_of_table(storms):
 def test_plain_tables_and_queries_load_no_array_library(storms):
     code = (
         "import sys, contextlib; from evcat.cli import main\n"
-        "for more in ['table', '--seasons', 'DJF', '--where', 'obs_peak > 1'], ['sql', 'skill_map']:"
+        "for more in ['table', '--seasons', 'DJF', '--where', 'fc_x > 1'], ['sql', 'skill_map']:"
         "\n with contextlib.suppress(SystemExit): main([more[0], sys.argv[1], *more[1:]])\n"
         "print({'numpy', 'pandas', 'pyarrow', 'shapely'} & {*sys.modules})"
     )
