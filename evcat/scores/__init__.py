@@ -14,6 +14,7 @@ DataArray, and a score with several parts a Dataset. NaN is no data, and an unde
 """
 
 from evcat.scores.detection import dvpq, soft_csi
+from evcat.scores.displacement import field_hausdorff, phase_shift
 from evcat.scores.ensembles import (
     coverage,
     crps,
@@ -55,7 +56,7 @@ from evcat.scores.spectral import (
     wavelet_score,
     zonal_spectrum,
 )
-from evcat.scores.structural import field_hausdorff, phase_shift, sal, ssim, structure_function
+from evcat.scores.structural import sal, ssim, structure_function
 from evcat.scores.trajectory import (
     ade,
     dispersion_ratio,

@@ -35,7 +35,7 @@ class Result:
     def array(self, values: np.ndarray, name: str, **bins: np.ndarray) -> xr.DataArray:
         axes: dict[str, Any] = self.outcome.axes
         if not axes and values.ndim == 2:
-            axes = bins or {str(SCORES[self.name].bins): self.outcome.bins}
+            axes = {**bins} if bins else {str(SCORES[self.name].bins): self.outcome.bins}
         values = values.reshape((*self.sizes.values(), *values.shape[1:]))
         attrs = {k: str(v) if isinstance(v, bool) else v for k, v in self.options.items()}
         attrs = {k: v for k, v in attrs.items() if v is not None and k not in axes}
@@ -102,10 +102,13 @@ def apply(
     weights: Weights,
     *,
     axis: Hashable | None = None,
-    extras: dict[str, Data] | None = None,
+    extras: Any = None,
     **given: Any,
 ) -> Result:
-    """Score over the dimensions `dim`. `axis` is the prediction's member or level dimension."""
+    """Score over the dimensions `dim`. `axis` is the prediction's member or level dimension.
+
+    `extras` maps the name of each further input to its array.
+    """
     score = SCORES[name]
     options = score.resolve(given)
     needs = score.inputs(options)
@@ -146,7 +149,7 @@ def apply(
             return array.variable.set_dims(order | {last: 1}).values.reshape(*shape[:2], 1)
         return array.variable.set_dims(first | order).values.reshape(*first.values(), *shape)
 
-    space = Space.of(aligned.grid) if horizontal and aligned.grid else Space(shape[1:])
+    space = Space.of(aligned.grid) if horizontal and aligned.grid else Space((shape[1], shape[2]))
     if len(horizontal) == 1 and horizontal[0] in arrays["truth"].coords:
         space = _line(arrays["truth"][horizontal[0]])
     block = Block(

@@ -1,5 +1,6 @@
 """The frames that a score is given, and the space that they lie in."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 from functools import cached_property, lru_cache
 from typing import Any
@@ -94,6 +95,16 @@ class Block:
         known = ~self.xp.isnan(self.truth)
         return known if self.weights is None else known & (self.weights > 0)
 
+    @cached_property
+    def valid_weights(self) -> np.ndarray:
+        """Every cell's weight, and 0 where it is not valid."""
+        weights = self.valid * (1.0 if self.weights is None else self.weights)
+        return np.ascontiguousarray(weights, np.float64)
+
+    def frames(self) -> Iterator[tuple[np.ndarray, np.ndarray, np.ndarray]]:
+        """Each frame's prediction, truth and weights, all 0 in the cells that are not valid."""
+        return zip(*self.pair(), self.valid_weights, strict=True)
+
     def constant(self, values: np.ndarray) -> Array:
         """A NumPy array in this block's library and on its device; floats in its precision."""
         dtype = self.dtype if values.dtype.kind == "f" else None
@@ -157,3 +168,11 @@ def frame_values(values: np.ndarray) -> np.ndarray:
     """Rows for scores that are averaged over frames: (frame, k) values, NaN if undefined."""
     defined = ~np.isnan(values).any(axis=1, keepdims=True)
     return np.hstack([defined, defined, np.where(defined, values, 0.0)])
+
+
+def moved(values: np.ndarray, by: int, axis: int, wraps: bool) -> np.ndarray:
+    """Element i is the value at i + by along an axis, or 0 if that is past an edge."""
+    result = np.roll(values, -by, axis)
+    if by and not wraps:
+        np.moveaxis(result, axis, 0)[slice(-by, None) if by > 0 else slice(-by)] = 0
+    return result

@@ -7,9 +7,9 @@ import numpy as np
 from evcat.errors import InputError
 from evcat.fields.thresholds import parse_threshold
 from evcat.scores.apply import Data, Dims, Values, Weights, apply
-from evcat.scores.block import Array, Block, Space, ratio
+from evcat.scores.block import Array, Block, Space
 from evcat.scores.options import number, positive, whole
-from evcat.scores.protocol import REQUIRED, Outcome, Score, declare
+from evcat.scores.protocol import REQUIRED, Outcome, Score, declare, quotient
 
 _COUNTS = ("hits", "misses", "false_alarms", "correct_negatives")
 _LABELS = ("predicted labels", "true labels")
@@ -52,13 +52,9 @@ def _soft_counts(block: Block, *, threshold: Any, softness: float) -> Array:
     return block.sums(block.valid, block.xp.minimum(a, b), block.xp.maximum(a, b))
 
 
-def _quotient(totals: Array, space: Space) -> Array:
-    return ratio(totals[:, 2], totals[:, 3])
-
-
 @declare(
     _soft_counts,
-    _quotient,
+    quotient,
     lens="detection",
     better="higher",
     differentiable=True,
@@ -151,7 +147,7 @@ def _pair_segments(
 
 @declare(
     _panoptic,
-    _quotient,
+    quotient,
     lens="detection",
     better="higher",
     needs=("sequence",),

@@ -13,7 +13,7 @@ from evcat.scores.apply import Data, Dims, Values, Weights, apply
 from evcat.scores.block import Array, Block, Space, ratio
 from evcat.scores.kernels import ensemble_sums
 from evcat.scores.options import number
-from evcat.scores.protocol import Outcome, declare, mean_of
+from evcat.scores.protocol import Outcome, declare, mean_of, root_quotient
 
 _TAGS: dict[str, Any] = {"lens": "probabilistic", "needs": ("members",)}
 
@@ -199,11 +199,7 @@ def _spread(block: Block, *, fair: bool) -> np.ndarray:
     return block.sums(block.known & (size > 1), variance * (1 + fair / size), error * error)
 
 
-def _spread_skill(totals: np.ndarray, space: Space) -> np.ndarray:
-    return np.sqrt(ratio(totals[:, 2], totals[:, 3]))
-
-
-@declare(_spread, _spread_skill, better=1.0, cellwise=True, **_TAGS)
+@declare(_spread, root_quotient, better=1.0, cellwise=True, **_TAGS)
 def spread_skill(
     prediction: Data,
     truth: Data,

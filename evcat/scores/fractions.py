@@ -33,11 +33,9 @@ def _fractions(block: Block, *, threshold: Any, window: Any) -> np.ndarray:
     small = (reach.sum(axis=2) + 1).prod(axis=1).max() < 2**16
     shape = pads.sum(axis=1) + block.space.shape + 1
     tables = np.zeros((2, *shape), np.uint16 if small else np.int32)
-    weights = block.valid * (1.0 if block.weights is None else block.weights)
-    weights = np.ascontiguousarray(weights, np.float64)
     rows = []
     for *sides, valid, weight in zip(
-        block.prediction, block.truth, block.valid, weights, strict=True
+        block.prediction, block.truth, block.valid, block.valid_weights, strict=True
     ):
         row = [np.array([np.count_nonzero(valid), weight.sum()])]
         for text in parse.listed(threshold):

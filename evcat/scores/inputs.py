@@ -97,9 +97,9 @@ def _wrap(inputs: Mapping[str, Any], need: str | None, axis: Any) -> dict[str, x
     arrays = {role: _to_data_array(v, role) for role, v in inputs.items() if is_labelled(v)}
     plain = {role: to_floats(v, role) for role, v in inputs.items() if role not in arrays}
     if need and "prediction" in arrays:
-        dims = set(arrays["prediction"].dims)
+        before = set(arrays["prediction"].dims)
         arrays["prediction"] = take_axis(arrays["prediction"], need, axis)
-        for dim in dims - set(arrays["prediction"].dims):
+        for dim in before - set(arrays["prediction"].dims):
             if "truth" in arrays and dim in arrays["truth"].dims:
                 raise InputError(
                     f"The truth has {dim!r} too, which holds the prediction's {need}. Select one "
@@ -230,8 +230,8 @@ def align(
     """
     arrays = _wrap(inputs, need, axis)
     lead = "truth" if "truth" in arrays else "prediction"
-    order = arrays[lead].dims
-    arrays = {role: a.transpose(..., *order, missing_dims="ignore") for role, a in arrays.items()}
+    stored = arrays[lead].dims
+    arrays = {role: a.transpose(..., *stored, missing_dims="ignore") for role, a in arrays.items()}
     layouts: dict[str, Layout | None] = dict.fromkeys(arrays)
     try:
         layouts = {role: _layout(array, spatial) for role, array in arrays.items()}
@@ -275,7 +275,8 @@ def align(
             areas = xr.DataArray(cells, dims=horizontal[: cells.ndim])
     elif spatial and not horizontal:
         horizontal = arrays[lead].dims[-1:]
-    return Aligned(_match_all(arrays), horizontal if spatial else (), main and main.grid, areas)
+    grid = None if main is None else main.grid
+    return Aligned(_match_all(arrays), horizontal if spatial else (), grid, areas)
 
 
 def _indexed(array: xr.DataArray, layout: Layout) -> bool:

@@ -104,7 +104,7 @@ def _ensemble_sums(
             row = tile[i]
             for c in range(stop - start):
                 value = np.float64(row[c])
-                value = low if value < low else value
+                value = np.float64(low) if value < low else value
                 apart = (high if value > high else value) - known[c]
                 apart = apart if i < count[c] else 0.0
                 error[c] += abs(apart)
@@ -122,7 +122,7 @@ def fill_tables(cells: np.ndarray, tables: np.ndarray) -> np.ndarray:
     events = np.zeros(ny + 1, np.int64)
     running = np.empty(nx, np.int64)  # Both counts at once, in its two halves.
     for y in range(ny):
-        source, total = cells[y], 0
+        source, total = cells[y], np.int64(0)
         for x in range(nx):
             total += (np.int64(source[x]) * 0x80000001) & 0x100000001
             running[x] = total

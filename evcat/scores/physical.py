@@ -13,10 +13,10 @@ from evcat.fields.sphere import wrap
 from evcat.fields.units import same_units
 from evcat.scores import options as parse
 from evcat.scores.apply import Data, Dims, Values, Weights, apply
-from evcat.scores.block import Block, Space, ratio
+from evcat.scores.block import Block, Space
 from evcat.scores.inputs import AXIS, align, take_axis
 from evcat.scores.pointwise import rmse
-from evcat.scores.protocol import SCORES, declare, mean_of
+from evcat.scores.protocol import SCORES, declare, quotient, root_mean, root_quotient
 
 _ROTATION = 7.2921e-5  # Of the Earth, in radians a second.
 _VECTORS = parse.choice("earth", "grid")
@@ -83,13 +83,9 @@ def _divergence(block: Block, *, vectors: str | None) -> np.ndarray:
     return block.sums(~np.isnan(values + u + v), values * values)
 
 
-def _root_mean(totals: np.ndarray, space: Space) -> np.ndarray:
-    return np.sqrt(mean_of(0)(totals, space))
-
-
 @declare(
     _divergence,
-    _root_mean,
+    root_mean,
     lens="physical",
     better="lower",
     needs=("u", "v"),
@@ -142,13 +138,9 @@ def _imbalance(
     return block.sums(~np.isnan(error), error, u * u + v * v)
 
 
-def _relative(totals: np.ndarray, space: Space) -> np.ndarray:
-    return np.sqrt(ratio(totals[:, 2], totals[:, 3]))
-
-
 @declare(
     _imbalance,
-    _relative,
+    root_quotient,
     lens="physical",
     better="lower",
     needs=("u", "v"),
@@ -210,13 +202,9 @@ def _inversions(block: Block, *, stable: str, tolerance: float) -> np.ndarray:
     return block.sums(block.known & (layers > 0), (change < -tolerance).sum(axis=0), layers)
 
 
-def _share(totals: np.ndarray, space: Space) -> np.ndarray:
-    return ratio(totals[:, 2], totals[:, 3])
-
-
 @declare(
     _inversions,
-    _share,
+    quotient,
     lens="physical",
     better="lower",
     needs=("levels",),
@@ -284,7 +272,7 @@ def _sample(tracer: xr.DataArray, tracks: pd.DataFrame, times: np.ndarray) -> np
 
 @declare(
     SCORES["rmse"].sums,
-    _root_mean,
+    root_mean,
     lens="physical",
     unit="trajectory",
     better="lower",

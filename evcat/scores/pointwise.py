@@ -7,7 +7,7 @@ import numpy as np
 from evcat.scores.apply import Data, Dims, Values, Weights, apply
 from evcat.scores.block import Array, Block, Space, frame_values, ratio
 from evcat.scores.options import flag, number, whole
-from evcat.scores.protocol import declare, mean_of
+from evcat.scores.protocol import declare, mean_of, root_mean
 
 _TAGS: dict[str, Any] = {"lens": "pointwise", "cellwise": True}
 
@@ -16,10 +16,6 @@ def _errors(block: Block) -> Array:
     prediction, truth = block.pair()
     error = prediction - truth
     return block.sums(block.valid, error * error, block.xp.abs(error), error)
-
-
-def _root_mean(totals: np.ndarray, space: Space) -> np.ndarray:
-    return np.sqrt(ratio(totals[:, 2], totals[:, 1]))
 
 
 @declare(_errors, mean_of(0), better="lower", differentiable=True, **_TAGS)
@@ -35,7 +31,7 @@ def mse(prediction: Data, truth: Data, *, dim: Dims = None, weights: Weights = "
     return apply("mse", prediction, truth, dim, weights).value()
 
 
-@declare(_errors, _root_mean, better="lower", **_TAGS)
+@declare(_errors, root_mean, better="lower", **_TAGS)
 def rmse(prediction: Data, truth: Data, *, dim: Dims = None, weights: Weights = "area") -> Values:
     """Root mean squared error: the square root of the pooled MSE.
 
@@ -255,7 +251,7 @@ def _log_errors(block: Block, *, floor: float) -> np.ndarray:
     return block.sums(block.valid & (truth > 0), error * error)
 
 
-@declare(_log_errors, _root_mean, better="lower", parsers={"floor": number(0)}, **_TAGS)
+@declare(_log_errors, root_mean, better="lower", parsers={"floor": number(0)}, **_TAGS)
 def log_rmse(
     prediction: Data,
     truth: Data,

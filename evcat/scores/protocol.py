@@ -189,7 +189,7 @@ def declare(sums: Callable[..., Array], final: Callable[..., Any], **tags: Any) 
     def register(function: F) -> F:
         defaults = {k: v for k, v in _keywords(function).items() if k not in _NOT_OPTIONS}
         summary = (function.__doc__ or "").partition("\n")[0]
-        stages = {"stages": EVERY_STAGE} if tags.get("differentiable") else {}
+        stages: dict[str, Any] = {"stages": EVERY_STAGE} if tags.get("differentiable") else {}
         name = function.__name__
         SCORES[name] = Score(name, summary, sums, final, defaults=defaults, **stages | tags)
         return function
@@ -213,3 +213,17 @@ def declare_part(whole: str, part: str, name: str, summary: str, better: str | f
 def mean_of(term: int) -> Callable[[Array, Space], Array]:
     """The final step that gives the mean of one term of `Block.sums` or `frame_values`."""
     return lambda totals, space: ratio(totals[:, 2 + term], totals[:, 1])
+
+
+def root_mean(totals: np.ndarray, space: Space) -> np.ndarray:
+    """The square root of the first term's mean."""
+    return np.sqrt(ratio(totals[:, 2], totals[:, 1]))
+
+
+def quotient(totals: Array, space: Space) -> Array:
+    """The first term's sum over the second's."""
+    return ratio(totals[:, 2], totals[:, 3])
+
+
+def root_quotient(totals: np.ndarray, space: Space) -> np.ndarray:
+    return np.sqrt(quotient(totals, space))

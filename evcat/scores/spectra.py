@@ -113,7 +113,7 @@ def split_powers(totals: Array) -> list[Array]:
 
 def zonal_powers(block: Block, *, window: str, detrend: str) -> np.ndarray:
     """Per frame: its rows with data, their weight, then each side's power by zonal wavenumber."""
-    weights = (block.valid * (1.0 if block.weights is None else block.weights)).sum(axis=-1)
+    weights = block.valid_weights.sum(axis=-1)
     counts = _mirrored(block.space.shape[1])
     powers = [
         (np.einsum("fy,fyk->fk", weights, side.real**2 + side.imag**2) * counts)[:, 1:]

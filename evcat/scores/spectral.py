@@ -315,13 +315,13 @@ def _haar_energies(block: Block, *, threshold: Any) -> np.ndarray:
     if threshold is not None:
         passes = parse_threshold(threshold).apply
         sides = tuple(1.0 * passes(side) for side in (block.prediction, block.truth))
-    weight = block.valid * (1.0 if block.weights is None else block.weights)
+    weight = block.valid_weights
     means, energies = np.array(sides), []
     while max(weight.shape[1:]) > 1:
         pads = [(0, 0), *((0, n % 2) for n in weight.shape[1:])]
         weight, means = np.pad(weight, pads), np.pad(means, [(0, 0), *pads])
         quarters = [(..., slice(y, None, 2), slice(x, None, 2)) for y in (0, 1) for x in (0, 1)]
-        whole = sum(weight[q] for q in quarters)
+        whole = np.sum([weight[q] for q in quarters], axis=0)
         coarse = sum(weight[q] * means[q] for q in quarters) / np.where(whole > 0, whole, 1.0)
         energy = np.zeros((2, len(weight)))
         for q in quarters:
