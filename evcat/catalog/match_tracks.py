@@ -202,7 +202,7 @@ def _write(
         ]
     change.add(part for writer in writers for part in writer.close())
 
-    how = "at every lead that both hold"
+    how = "at every lead that both hold (see table --by member,lead_hours)"
     if not scoring.by_lead:
         how = f"at {show_duration(scoring.horizon or 0)}, every {show_duration(scoring.every or 0)}"
     log.info("%s of %s tracks are scored, %s.", f"{scored:,}", f"{n:,}", how)

@@ -176,7 +176,7 @@ def _degrees(text: str, letters: str, tenths: bool) -> float:
 
 
 def _storms(names: list[str], rows: list[tuple[Any, ...]]) -> Fixes:
-    columns = list(zip(*rows, strict=True)) or [[]] * len(_SCHEMA)
+    columns = list(zip(*rows, strict=True)) or [()] * len(_SCHEMA)
     table = pa.table(
         [pa.array(c, f.type) for c, f in zip(columns, _SCHEMA, strict=True)], schema=_SCHEMA
     )

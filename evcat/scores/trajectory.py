@@ -169,7 +169,7 @@ def frechet(prediction: ArrayLike, truth: ArrayLike, *, lonlat: bool = False) ->
 
 def _tracks(values: ArrayLike, name: str, lonlat: bool) -> np.ndarray:
     try:
-        tracks = np.ma.filled(np.ma.asarray(values, float), np.nan)
+        tracks: np.ndarray = np.ma.filled(np.ma.asarray(values, float), np.nan)
     except (TypeError, ValueError) as error:
         raise InputError(f"The {name} is not an array of numbers: {error}") from None
     if tracks.ndim < 2 or not tracks.size or tracks.shape[-1] not in ((2,) if lonlat else (2, 3)):
