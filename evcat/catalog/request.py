@@ -139,12 +139,14 @@ def make_requests(files: Sources, options: dict[str, Any]) -> list[Request]:
     statistics, history = statistic_roles(options.pop("stats", [])), options.pop("history", None)
     each = [{"threshold": one} for one in split_thresholds(options.pop("threshold", None))]
     detectors = [make_detector(**options, **own) for own in each or [{}]]
-    sources, var, roles = expand(files), reading.pop("var", None), {}
+    sources, var = expand(files), reading.pop("var", None)
+    roles: dict[str, str] = {}
     if type(detectors[0]).variables is not Detector.variables:
         dataset = open_source(sources[0], reading.get("date_order")).dataset
-        var, roles = [detector.variables(dataset, var) for detector in detectors][0]  # noqa: RUF015
+        (var, roles), *_ = (detector.variables(dataset, var) for detector in detectors)
     inputs = open_together(sources, var, {**roles, **statistics}, reading)
-    field, requests = inputs.field, {}
+    field = inputs.field
+    requests: dict[str, Request] = {}
     for detector in detectors:
         detector.reading = {**reading, "var": field.var}
         detector.bind(field, {role: inputs.companions[role].field for role in roles})
@@ -166,7 +168,8 @@ def split_thresholds(given: Any) -> list[Any]:
         return [one for part in given for one in split_thresholds(part)]
     if not isinstance(given, str) or "," not in given or os.path.exists(given):
         return [] if given is None else [given]
-    if re.fullmatch(r"\D*(0,\d+|\d+,0\d+)", given.strip()):
+    pair = re.fullmatch(r"\D*([0-9]{1,18}),([0-9]{1,18})", given.strip())
+    if pair and (not 0 < int(pair[1]) < int(pair[2]) or pair[2].startswith("0")):
         raise InputError(
             f"The threshold {given!r} may be one number or two. Write a decimal point and no "
             "thousands separator or, for two, a space after the comma."

@@ -53,7 +53,8 @@ def choose_percentile(percentile: Any, cold: bool) -> float:
 def check_daily(frames: Frames, calendar: str | None) -> None:
     if calendar is None:
         raise InputError("Heatwaves need daily values, and this field has no time axis.")
-    for twin in np.flatnonzero((np.diff(frames.tick // DAY) == 0) & (np.diff(frames.series) == 0)):
+    twins = (np.diff(frames.tick // DAY) == 0) & (np.diff(frames.series) == 0)
+    for twin in np.flatnonzero(twins)[:1].tolist():
         raise InputError(
             f"Heatwaves need one value a day, and {frames.show(twin, calendar)} shares its day "
             f"with {frames.show(twin + 1, calendar)}. Make daily values with --resample 1d:mean "

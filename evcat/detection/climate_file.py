@@ -21,7 +21,7 @@ from evcat.fields.frames import Frames
 from evcat.fields.sources import Sources, gridded_variables
 
 _NAMES = ("mean", "threshold")
-_TYPES = (np.float32, np.float64)
+_TYPES = ("float32", "float64")
 _WRITTEN_CELLS = 100_000
 
 
@@ -64,7 +64,7 @@ def _skeleton(climate: Climate, field: Field) -> xr.Dataset:
     arrays = {}
     for name, kind, title in zip(_NAMES, _TYPES, titles, strict=True):
         attrs = {"long_name": f"Climatological {title}", **units, **about}
-        empty = np.broadcast_to(kind(np.nan), (n, *grid.shape))
+        empty = np.broadcast_to(np.array(np.nan, kind), (n, *grid.shape))
         arrays[name] = to_data_array(empty, grid, frames, calendar, name=name, attrs=attrs)
     if climate.trend is not None:
         attrs = {"long_name": f"Linear trend of {field.var} per year"}

@@ -59,7 +59,7 @@ def test_several_thresholds_take_one_read_and_one_commit(catalog, tmp_path, thre
     assert rows(catalog, "objects").equals(rows(apart, "objects"))
 
 
-@pytest.mark.parametrize("thresholds", ["0,5", "1,000", "1,", [], "1,x"])
+@pytest.mark.parametrize("thresholds", ["0,5", "1,000", "le273,15", "1,", [], "1,x"])
 def test_a_doubtful_list_of_thresholds_is_refused(catalog, thresholds):
     with pytest.raises(evcat.InputError, match="threshold"):
         catalog.detect(RAIN, name="rain", threshold=thresholds)
