@@ -12,9 +12,10 @@ import xxhash
 
 from evcat.catalog import Catalog, match_events
 from evcat.catalog.base import PathLike, check_name, take_options
+from evcat.catalog.counting.request import make_request as table_options
 from evcat.catalog.detect import Job, attach_jobs, scan_jobs
 from evcat.catalog.request import Request, make_requests
-from evcat.catalog.table import check_table, table
+from evcat.catalog.table import check_table, tabulate
 from evcat.errors import InputError
 from evcat.fields.field import Field
 from evcat.fields.pair import open_sides
@@ -60,8 +61,9 @@ def verified(
 ) -> Iterator[Result]:
     """The table, readable until any temporary catalog is removed."""
     options = {option: value for option, value in options.items() if value is not None}
-    tabling, matching = take_options(options, table), take_options(options, make_rule)
-    check_table(**tabling)
+    tabling, matching = take_options(options, table_options), take_options(options, make_rule)
+    options.update({key: tabling[key] for key in ["date_order"] if key in tabling})
+    wanted_table = check_table(series=options.get("series"), **tabling)
     rule = make_rule(**matching).config()
     where = options.pop("workers", None), options.pop("scheduler", None)
     sources = expand(forecast), expand(observed)
@@ -121,7 +123,7 @@ def verified(
             draft.commit("verify", apply)
         for job in jobs.values():
             job.report()
-        yield table(Connection(folder), list(comparisons) if n > 1 else title, **tabling)
+        yield tabulate(Connection(folder), list(comparisons), wanted_table)
 
 
 def _suffix(request: Request) -> str:

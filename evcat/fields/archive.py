@@ -29,8 +29,8 @@ from evcat.fields.timing import (
 )
 from evcat.fields.units import same_units, stated_units
 
-_PACKING = ("_FillValue", "missing_value", "scale_factor", "add_offset", "_Unsigned")
-_PACKING += ("valid_range", "valid_min", "valid_max")  # type: ignore[assignment]
+_PACKING = ["_FillValue", "missing_value", "scale_factor", "add_offset", "_Unsigned"]
+_PACKING += ["valid_range", "valid_min", "valid_max"]
 
 
 @dataclass(frozen=True)

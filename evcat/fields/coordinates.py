@@ -116,6 +116,11 @@ def with_coordinates(dataset: xr.Dataset, var: str, axis: Mapping[str, str]) -> 
         and set(variable.dims) <= set(array.dims)
         and (name in axis.values() or is_coordinate(name, variable))
     }
+    for name in filter(None, map(axis.get, ("lon", "lat"))):
+        # The positions of another grid of the same size, as a staggered model has.
+        held = dataset.variables.get(name)
+        if held is not None and name not in array.coords and held.shape == array.shape[-2:]:
+            extra.setdefault(name, xr.Variable(array.dims[-2:], held.values, held.attrs))
     array = array.assign_coords(extra) if extra else array
     for role, name in axis.items():
         if name not in array.coords and name not in array.dims:

@@ -7,7 +7,7 @@ from typing import Any, TypeVar
 
 import numpy as np
 
-from evcat.errors import InputError, check_choice, warn
+from evcat.errors import InputError, check_choice, log, warn
 from evcat.fields.archive import Hints, Part, in_series, join, open_parts
 from evcat.fields.base import BLOCK_CELLS as BLOCK_CELLS
 from evcat.fields.base import Field as Field
@@ -168,6 +168,9 @@ def derive(parts: list[Part], options: Mapping[str, Any]) -> Field:
         times = slice(*times) if isinstance(times, tuple | list) and len(times) == 2 else times
         field = select_frames(field, {"time": times}, "--time-range")
     field = in_series(_noted(field, series="lead") if series == "lead" else field, series)
+    n_series = field.frames.series[-1] + 1
+    if series == "init" and n_series == len(field.frames) and len(set(field.frames.init)) > 1:
+        log.info("Each init of %s has one frame. --series lead or valid joins them.", field.var)
     if (target := options.get("grid_like")) is not None:
         from evcat.fields.regrid import onto, open_grid
 

@@ -17,8 +17,10 @@ from evcat.fields.sources import Opened, reading
 from evcat.fields.timing import ANALYSES
 
 _STEP_SECONDS = {0: 60, 1: 3600, 2: 86400, 10: 10800, 11: 21600, 12: 43200, 13: 1, 254: 1}
-_GRID_KEYS = ("gridType", "Nx", "Ny", "numberOfDataPoints")
-_GRID_KEYS += ("latitudeOfFirstGridPoint", "longitudeOfFirstGridPoint")  # type: ignore[assignment]
+_GRID_KEYS = ["gridType", "Nx", "Ny", "numberOfDataPoints"]
+_GRID_KEYS += ["latitudeOfFirstGridPoint", "longitudeOfFirstGridPoint"]
+# ECMWF's GRIB 1 forecasts call these running totals of rain and snow instantaneous.
+_UNMARKED_TOTALS = (142, 143, 144, 228)
 _WINDS = {"u": "x", "v": "y", "u10": "x", "v10": "y", "u100": "x", "v100": "y"}
 
 
@@ -65,8 +67,7 @@ def open_grib(path: str) -> Opened:
             listing[name] = _attrs(name, message)
     unknown = [name for name in records if name.startswith("unknown")]
     if len(unknown) == 1:
-        for named in (records, listing):
-            named["unknown"] = named.pop(unknown[0])  # type: ignore[index]
+        records["unknown"], listing["unknown"] = records.pop(unknown[0]), listing.pop(unknown[0])
     stubs = {name: (("y", "x"), np.empty((0, 0)), attrs) for name, attrs in listing.items()}
     return _Grib(xr.Dataset(stubs), path, records=dict(records))
 
@@ -83,6 +84,8 @@ def _record(place: Any, message: Any) -> _Record:
     if (step_type := get("stepType")) != "instant":
         steps = get("endStep", int) - get("startStep", int)
         start = time - np.timedelta64(steps * _STEP_SECONDS.get(get("stepUnits", int), 0), "s")
+    elif get("edition") == 1 and get("paramId") in _UNMARKED_TOTALS:
+        start, step_type = init, "accum"
     if get("dataType", str, "") == "fcmean" and (month := get("verifyingMonth", int, 0)):
         start = _time(100 * month + 1, 0)
     return _Record(

@@ -104,6 +104,11 @@ def find_layout(
     if len(place) == 2 and not lonlat:
         centres = np.array([_fixed(array, found[role], dims) for role in ("lon", "lat")])
         check_latitudes(centres[1], found["lat"])
+        if centres[0].size > 1 and not np.ptp(centres, axis=(1, 2)).any():
+            raise InputError(
+                f"{found['lon']} and {found['lat']} put every cell of {array.name} at one place. "
+                "Name other positions with --axis lon=NAME --axis lat=NAME."
+            )
     units = str(coordinate(array, x.name).attrs.get("units", ""))
     stated = (x.name in array.coords, y.name in array.coords)
     inputs = (x, y, lonlat, centres, find_mapping(dataset, array), units, stated)
@@ -131,8 +136,8 @@ def _horizontal_dims(
         if len(free) == 1:
             raise InputError(
                 f"{array.name} lies on points along {free[0]!r}: an unstructured or reduced grid, "
-                "stations or fixes. Interpolate it to a grid of rows and columns first, or read "
-                "tracks with evcat ingest."
+                "stations or fixes. Interpolate it to a grid of rows and columns first, choose one "
+                f"series with --sel {free[0]}=VALUE, or read tracks with evcat ingest."
             )
         if place[0].ndim == place[1].ndim == 1:
             return free[0], free[1]
@@ -154,7 +159,8 @@ def _horizontal_dims(
     if {"lat", "lon"} <= set(by_name):
         return by_name["lat"], by_name["lon"]
     wide = [dim for dim in free if array.sizes[dim] > 1]
-    return (*(wide if len(wide) >= 2 else free),)[-2:]  # type: ignore[return-value]
+    *_, y_dim, x_dim = wide if len(wide) >= 2 else free
+    return y_dim, x_dim
 
 
 def _fixed(array: xr.DataArray, name: Hashable, dims: tuple[Hashable, Hashable]) -> np.ndarray:

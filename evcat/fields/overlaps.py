@@ -51,7 +51,7 @@ def _cells(grid: Grid, rows: slice) -> tuple[np.ndarray, np.ndarray, np.ndarray]
     mesh = sphere.to_vectors(*grid.lonlat(*edges))
     ring = [mesh[:-1, :-1], mesh[:-1, 1:], mesh[1:, 1:], mesh[1:, :-1]]
     corners = np.stack(ring, axis=2).reshape(-1, 4, 3)
-    centres = sum(ring).reshape(-1, 3)  # type: ignore[attr-defined]
+    centres = (ring[0] + ring[1] + ring[2] + ring[3]).reshape(-1, 3)
     centres /= np.sqrt(np.vecdot(centres, centres))[:, None]
     apart = corners - centres[:, None]
     return corners, centres, np.sqrt(np.vecdot(apart, apart).max(axis=1))
@@ -79,7 +79,7 @@ def _area(ring: np.ndarray, n: int) -> float:
 def _signed_areas(corners: np.ndarray) -> np.ndarray:
     areas = np.empty(len(corners))
     for k in range(len(corners)):
-        areas[k] = _area(corners[k], np.int64(4))
+        areas[k] = _area(corners[k], corners.shape[1])
     return areas
 
 
@@ -89,7 +89,7 @@ def _shared_areas(ours: np.ndarray, theirs: np.ndarray, pairs: np.ndarray) -> np
     areas = np.zeros(len(pairs))
     ring, kept = np.empty((64, 3)), np.empty((64, 3))
     for p in range(len(pairs)):
-        clip, n = theirs[pairs[p, 1]], 4
+        clip, n = theirs[pairs[p, 1]], ours.shape[1]
         for k in range(4):
             for axis in range(3):
                 ring[k, axis] = ours[pairs[p, 0], k, axis]

@@ -2,7 +2,6 @@
 
 import numpy as np
 
-from evcat.errors import InputError
 from evcat.fields.base import Field
 from evcat.fields.calendars import DAY, month_lengths, show_duration
 
@@ -32,20 +31,17 @@ def describe_periods(field: Field) -> str | None:
     return ", ".join(map(show_duration, distinct.tolist())) or None
 
 
-def infer_lengths(field: Field, ending: bool) -> np.ndarray:
+def infer_lengths(field: Field, ending: bool) -> np.ndarray | None:
     """How long each frame lasts, up to its time if `ending` and else from it.
 
     A step counts if it is the shortest, or if it comes twice running and such steps are a tenth of
-    all. Any other is a gap, which no frame covers.
+    all. Any other is a gap, which no frame covers. None without two frames in a series.
     """
     frames = field.frames
     steps = np.where(np.diff(frames.series) == 0, np.diff(frames.tick), 0)
     known = np.sort(steps[steps > 0])
     if not len(known):
-        raise InputError(
-            f"--resample needs two frames in a series, or stated periods, and {field.var} has "
-            "neither. If each frame has an init of its own, give --series valid."
-        )
+        return None
     before, after = np.append(0, steps), np.append(steps, 0)
     twice = np.maximum(before, after) <= _ALIKE * np.minimum(before, after)
     alike = np.searchsorted(known, steps * _ALIKE, "right") - np.searchsorted(known, steps / _ALIKE)

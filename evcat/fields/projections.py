@@ -29,7 +29,9 @@ def readings(mapping: Mapping[str, Any]) -> Iterator[Any]:
     """Each CRS that a mapping states. They can differ: CF attributes often omit the radius."""
     import pyproj
 
-    attempts = [(pyproj.CRS, mapping[name]) for name in _PROJ_ATTRS if name in mapping]
+    attempts: list[tuple[Any, Any]] = [
+        (pyproj.CRS, mapping[name]) for name in _PROJ_ATTRS if name in mapping
+    ]
     place = 0 if "crs_wkt" in mapping else len(attempts)
     # Without a prime meridian, pyproj searches its database for Greenwich for half a second.
     attempts.insert(place, (pyproj.CRS.from_cf, {"longitude_of_prime_meridian": 0.0, **mapping}))

@@ -143,9 +143,17 @@ def resample(field: Field, rule: Rule) -> Field:
         periods = field.periods
         windows = rule.windows(periods.sum(axis=1) // 2, field.calendar)
     else:
-        reach = infer_lengths(field, ending)[:, None] * ([-1, 0] if ending else [0, 1])
-        periods = frames.tick[:, None] + reach
         windows = rule.windows(frames.tick - ending, field.calendar)
+        inferred = infer_lengths(field, ending)
+        if inferred is None and field.lead_unit:
+            raise InputError(
+                f"--resample needs two frames in a series, and {field.var} has one for each init. "
+                "Give more leads, or --series valid to join the inits."
+            )
+        if inferred is None:
+            warn(f"{field.var} has one time, which --resample takes to cover a whole period.")
+            inferred = np.diff(windows)[:, 0]
+        periods = frames.tick[:, None] + inferred[:, None] * ([-1, 0] if ending else [0, 1])
         if rule.method == "sum":
             _warn_of_running_totals(field)
     lengths, spans = np.diff(periods)[:, 0], np.diff(windows)[:, 0]

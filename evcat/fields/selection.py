@@ -104,7 +104,10 @@ def select_frames(field: Field, sel: Mapping[str, Any], option: str = "--sel") -
                 held = listed(distinct.astype("M8[m]") if keys.dtype.kind == "M" else distinct, 8)
                 shown = first if first == last else f"{first or ''}/{last or ''}"
                 held = re.sub(r"\.0\b", "", held)
-                raise InputError(f"{option}: {field.var} has no {role} {shown}. It has {held}.")
+                message = f"{option}: {field.var} has no {role} {shown}. It has {held}."
+                # A reanalysis may call itself member 0, which says nothing about a forecast's.
+                is_label = len(distinct) == 1 and role != "time"
+                raise Unfit(message, "sel", role) if is_label else InputError(message)
             kept |= inside
         field = field.subset(np.flatnonzero(kept))
     return field

@@ -20,7 +20,7 @@ class Canvas:
         self._awkward: np.ndarray | None = None
         if grid.kind in ("projected", "curvilinear"):
             self.xs, self.ys = (np.ascontiguousarray(axis) for axis in grid.corners)
-            awkward = _awkward_cells(self.xs, self.ys, grid.wraps)
+            awkward = _awkward_cells(grid)
             self._awkward = awkward if awkward.any() else None
             return
         edges = grid.x_edges
@@ -111,18 +111,20 @@ def _ring(axis: np.ndarray) -> list[np.ndarray]:
     return [axis[:-1, :-1], axis[:-1, 1:], axis[1:, 1:], axis[1:, :-1]]
 
 
-def _awkward_cells(lon: np.ndarray, lat: np.ndarray, wraps: bool) -> np.ndarray:
+def _awkward_cells(grid: Grid) -> np.ndarray:
     """Cells that are not plain convex quadrilaterals in longitude and latitude."""
-    x, y = _ring(lon), _ring(lat)
-    turns = [
-        (x[k - 1] - x[k - 2]) * (y[k] - y[k - 1]) - (y[k - 1] - y[k - 2]) * (x[k] - x[k - 1])
-        for k in range(4)
-    ]
-    way = np.sign(np.median(turns[0]))
-    awkward = np.zeros(x[0].shape, bool)
-    for k in range(4):
-        awkward |= (turns[k] * way <= 0) | (np.abs(x[k] - x[k - 1]) > 90)
-    if wraps:  # The seam, and the fold of a tripolar grid, join cells that are not neighbours.
+    ways = np.empty(grid.shape, np.int8)  # 1 or -1 where all corners turn one way, else 0.
+    for rows in grid.strips():
+        x, y = (_ring(axis[rows.start : rows.stop + 1]) for axis in grid.corners)
+        turns = np.zeros(x[0].shape)
+        for k in range(4):
+            turn = (x[k - 1] - x[k - 2]) * (y[k] - y[k - 1]) - (y[k - 1] - y[k - 2]) * (
+                x[k] - x[k - 1]
+            )
+            turns += np.sign(turn) * (np.abs(x[k] - x[k - 1]) <= 90)
+        ways[rows] = np.trunc(turns / 4)
+    awkward = ways != (1 if ways.sum() >= 0 else -1)
+    if grid.wraps:  # The seam, and the fold of a tripolar grid, join cells that are not neighbours.
         awkward[:, -1] = awkward[0] = awkward[-1] = True
     return awkward
 

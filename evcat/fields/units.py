@@ -37,7 +37,9 @@ _TABLE: list[tuple[str, float, dict[str, int]]] = [
     ("% percent", 0.01, {}),
     ("fraction", 1, {}),
 ]
-_KNOWN = {name: (names.split()[0], *rest) for names, *rest in _TABLE for name in names.split()}
+_KNOWN = {
+    name: (names.split()[0], size, bases) for names, size, bases in _TABLE for name in names.split()
+}
 _ZEROS = {"c": 273.15, "f": 459.67 * 5 / 9}
 _REWRITES = [
     (r"(?:°|\bdeg(?:rees?)?)[ _.]*(?=[kcf]\b|kelvin|celsius|centigrade|fahrenheit)", ""),

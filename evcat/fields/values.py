@@ -64,7 +64,7 @@ def in_units(field: Field, units: str) -> Field:
             f"--units {units} needs the units that {field.var} has, and the file states none. "
             f"Give both, as in --units K:degC or --units {target or 'mm'}:{target or 'mm'}."
         )
-    lengths = np.unique(np.diff(field.periods)) if field.periods is not None else []
+    lengths = np.unique(np.diff(field.periods)) if field.periods is not None else np.zeros(0)
     scale, offset = conversion(source, target, lengths[0] / SECOND if len(lengths) == 1 else None)
     field = replace(field, config={**field.config, "units": f"{stated}:{target}".lstrip(":")})
     if (scale, offset) == (1.0, 0.0):

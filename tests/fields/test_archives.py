@@ -245,7 +245,8 @@ def test_choosing_a_level():
 
 def test_a_level_need_fit_only_one_side():
     levels = archive().expand_dims(level=[500, 850])
-    forecast, observed = open_pair(levels, observations(), {"sel": {"level": 500, "member": 1}})
+    reanalysis = observations().assign_coords(number=0)
+    forecast, observed = open_pair(levels, reanalysis, {"sel": {"level": 500, "member": 1}})
     assert (len(forecast.frames), len(observed.frames)) == (12, 16)
     with pytest.raises(InputError, match="cannot choose by 'levle'"):
         open_pair(archive(), observations(), {"sel": {"levle": 500}})
@@ -287,7 +288,10 @@ def test_any_text_in_an_option_is_read_or_refused(option, tmp_path):
     if option == "time_units":
         source = source.assign_coords(time=range(4))
     marks = "{ } {time:%Y} {lead} {member} {init:% %Q } * ( [ 2020 -02 -30 / , : @ sum max 24h 0"
-    words = [*marks.split(), *["month", "1e999", "-", "mm", "kg", "^", "99999", "years", "days", " ", " since "]]
+    words = [
+        *marks.split(),
+        *["month", "1e999", "-", "mm", "kg", "^", "99999", "years", "days", " ", " since "],
+    ]
     rng = np.random.default_rng(0)
     for _ in range(80):
         with suppress(InputError):

@@ -44,6 +44,20 @@ def test_grib_with_two_totals_at_each_time_keeps_the_running_one(tmp_path):
     assert everything(open_field(path, deaccumulate=True))[:, 0, 0].tolist() == [3, 4]
 
 
+def test_ecmwf_rain_in_grib_1_is_a_running_total(tmp_path):
+    messages = [(np.array(step), {"paramId": 228, "step": step}) for step in (0, 12, 24)]
+    found = open_field(write_grib(tmp_path / "x.grib", messages, 1), resample="1d:sum")
+    assert (everything(found).mean(), hours(found), found.units) == (24, [24], "m")
+
+
+def test_a_grib_variable_on_several_kinds_of_level(tmp_path):
+    kinds = ["surface", "tropopause"]
+    path = write_grib(tmp_path / "x", [(np.array(k), {"typeOfLevel": kinds[k]}) for k in (0, 1)])
+    with pytest.raises(InputError, match=r"surface, tropopause.* --sel typeOfLevel=surface"):
+        open_field(path)
+    assert everything(open_field(path, sel={"typeOfLevel": "tropopause"})).mean() == 1
+
+
 def test_grib_levels_may_lie_in_separate_files(tmp_path):
     for level in (500, 850):
         keys = {"typeOfLevel": "isobaricInhPa", "level": level}
@@ -155,7 +169,16 @@ def damaged(kind, folder):
 
 
 @pytest.mark.parametrize(
-    "kind", ["NETCDF4", "NETCDF3_CLASSIC", "NETCDF3_64BIT", "NETCDF3_64BIT_DATA", "zarr", "grib", "geotiff"]
+    "kind",
+    [
+        "NETCDF4",
+        "NETCDF3_CLASSIC",
+        "NETCDF3_64BIT",
+        "NETCDF3_64BIT_DATA",
+        "zarr",
+        "grib",
+        "geotiff",
+    ],
 )
 def test_a_truncated_file_is_refused_and_nothing_is_stored(kind, tmp_path, cli):
     path = damaged(kind, tmp_path)

@@ -46,11 +46,12 @@ grids/small_rotPole     -            -                   curvilinear  190  174  
 grids/toa               -            -                   projected    160  256  1      1
 grids/small_FC          -            -                   lonlat       73   144  42     21
 grids/AROME             x_wind_10m   -                   projected    151  141  3      1
-grids/Nordic            u            s_rho=-0.014        curvilinear  21   31   3      1
+grids/Nordic            temp         s_rho=-0.014        curvilinear  21   31   3      1
 grids/tos               -            -                   curvilinear  220  254  1      1
 grids/tasmax            tasmax       -                   lonlat       36   36   360    1
 grids/2016              -            -                   projected    7316 4963 1      1
 """
+RHO_POINTS = {"lon": "lon_rho", "lat": "lat_rho"}
 
 
 def find(data, start):
@@ -75,7 +76,7 @@ def test_a_file_opens_with_its_variable_and_level(data, row):
         ("tracks/Pstorm", "p", "--time-units", {"time_units": "hours since 1996-01-05"}, 64),
         ("grids/mercator", "PSFC", "moving grid.*--sel Time=0", {"sel": {"Time": 0}}, 1),
         ("grids/era5", "z", "500, 850.*--sel level=500", {"sel": {"level": 500}}, 40),
-        ("grids/nam", "gh", "--sel typeOfLevel=", {"sel": {"typeOfLevel": "maxWind"}}, 1),
+        ("grids/Nordic", "ubar", "one place.*--axis", {"axis": RHO_POINTS}, 3),
         ("grids/reduced", None, "reduced grid", None, 0),
         ("grids/lfric", None, "unstructured", None, 0),
         ("ocean/barents", None, "evcat ingest", None, 0),
@@ -92,10 +93,11 @@ def test_a_file_is_refused_with_its_cause_and_cure(data, start, var, cause, cure
 
 def test_grib_values_and_places_equal_cfgribs(data):
     path = find(data, "grids/nam")
+    keys = {"typeOfLevel": "heightAboveGround", "level": 10}
+    theirs = xr.load_dataset(path, engine="cfgrib", indexpath="", filter_by_keys=keys)
     for var in ("u10", "v10"):  # Two fields of one message.
-        keys = {"indexpath": "", "filter_by_keys": {"cfVarName": var}}
-        theirs, ours = xr.load_dataarray(path, engine="cfgrib", **keys), open_field(path, var=var)
-        np.testing.assert_array_equal(everything(ours)[0], theirs)
+        ours = open_field(path, var=var)
+        np.testing.assert_array_equal(everything(ours)[0], theirs[var])
     lon, lat = ours.grid.lonlat(*np.meshgrid(ours.grid.x, ours.grid.y))
     np.testing.assert_allclose([lon % 360, lat], [theirs.longitude, theirs.latitude], atol=1e-5)
     assert ours.attrs["standard_name"] == "y_wind"

@@ -94,6 +94,13 @@ def test_a_sum_of_decimals_is_the_decimal():
     assert series(open_field(line([0.1, 0.2], [12, 24]), resample="1d:sum")) == {24: 0.3}
 
 
+def test_a_lone_frame_is_taken_for_a_whole_period():
+    with pytest.warns(EvcatWarning, match="has one time"):
+        assert series(open_field(line([3], [24]), resample="1d:sum")) == {24: 3}
+    with pytest.raises(InputError, match="one for each init"):
+        open_field(forecast(line([3], [24])), resample="1d:sum")
+
+
 def test_running_totals():
     totals = forecast(line([0, 2, 1.99, 5, 9], [0, 12, 24, 36, 48], units="mm"))
     steps = open_field(totals, deaccumulate=True)

@@ -47,7 +47,7 @@ READING = [
         str,
         "Read keys from file names, as in '{init:%Y%m%d%H}_f{lead}_m{member}' or '{time:%Y%m%d}'.",
     ),
-    option("date_order", str, "For a CSV's dates such as 03/04/2020.", metavar="dmy|mdy|ymd"),
+    option("date_order", str, "For dates in a CSV such as 03/04/2020.", metavar="dmy|mdy|ymd"),
 ]
 
 
