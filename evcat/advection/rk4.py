@@ -111,7 +111,7 @@ def _step(
     wx, wy, u, v, sum_x, sum_y = work[5], work[6], work[7], work[8], work[9], work[10]
     p, q, cap_p, cap_q, cap_u, cap_v = work[11], work[12], work[13], work[14], work[15], work[16]
     column, row, polar = index[0], index[1], index[2]
-    a, b, width, n_polar = flow.a, flow.b, len(mesh.xs.nodes), 0
+    a, b, width, n_polar = flow.a, flow.b, len(mesh.xs.nodes), np.int64(0)
     for j in range(n if mesh.lonlat else 0):
         if abs(y[j]) > POLAR:
             polar[n_polar], (p[n_polar], q[n_polar]) = j, _to_cap(x[j], y[j])
@@ -205,7 +205,7 @@ def advance(mesh: Mesh, rules: Rules, flow: Interval, them: Particles, order: np
     x, y, to_x, to_y, first = work[0], work[1], work[2], work[3], work[4]
     ids, streams = np.empty(_BLOCK, np.int64), np.empty(_BLOCK, np.uint64)
     every, path, span = rules.every, them.path, flow.stop - flow.start
-    taken = 0
+    taken, margin_x, margin_y = 0, mesh.xs.margin, mesh.ys.margin
     while taken < len(order):
         n, release = np.int64(0), them.release[order[taken]]
         while n < _BLOCK and taken < len(order) and them.release[order[taken]] == release:
@@ -228,8 +228,8 @@ def advance(mesh: Mesh, rules: Rules, flow: Interval, them: Particles, order: np
                 end_x, end_y = to_x[j], to_y[j]
                 # A short step from among four cells with data cannot leave them.
                 if not (
-                    abs(end_x - x[j]) + first[j] < mesh.xs.margin
-                    and abs(end_y - y[j]) < mesh.ys.margin
+                    abs(end_x - x[j]) + first[j] < margin_x
+                    and abs(end_y - y[j]) < margin_y
                 ):
                     status, share, end_x, end_y = walk(
                         mesh.xs, mesh.ys, flow.a, flow.b, (x[j], y[j], end_x, end_y), rules.slide

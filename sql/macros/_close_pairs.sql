@@ -1,6 +1,6 @@
 -- One row per pair of tracks of one series that are at most `within` apart at one regular time, with
 -- the first such time. Without chance, only at the first regular time of both.
--- Points are sorted into cubes four times as wide, and each looks only in the cubes that it reaches.
+-- Points are sorted into cubes eight times as wide, and each looks only in the cubes that it reaches.
 CREATE MACRO _close_pairs(collection, within, chance, every_hours, share) AS TABLE
 WITH samples AS NOT MATERIALIZED (
     SELECT track_id, series, t, a, b, on_earth
@@ -13,7 +13,7 @@ WITH samples AS NOT MATERIALIZED (
 points AS NOT MATERIALIZED (
     SELECT
         *,
-        4.001 * within::DOUBLE AS width,
+        8.001 * within::DOUBLE AS width,
         CASE WHEN on_earth THEN 6371 * cos(radians(b)) * cos(radians(a)) ELSE a END / width AS i,
         CASE WHEN on_earth THEN 6371 * cos(radians(b)) * sin(radians(a)) ELSE b END / width AS j,
         CASE WHEN on_earth THEN 6371 * sin(radians(b)) / width ELSE 0.5 END AS k
@@ -26,9 +26,9 @@ homes AS (
 reaches AS (
     SELECT
         track_id, series, t, a, b, on_earth,
-        floor(i - 0.25)::BIGINT AS i0, floor(j - 0.25)::BIGINT AS j0, floor(k - 0.25)::BIGINT AS k0,
-        floor(i + 0.25)::BIGINT - i0 + 1 AS ni, floor(j + 0.25)::BIGINT - j0 + 1 AS nj,
-        floor(k + 0.25)::BIGINT - k0 + 1 AS nk
+        floor(i - 0.125)::BIGINT AS i0, floor(j - 0.125)::BIGINT AS j0, floor(k - 0.125)::BIGINT AS k0,
+        floor(i + 0.125)::BIGINT - i0 + 1 AS ni, floor(j + 0.125)::BIGINT - j0 + 1 AS nj,
+        floor(k + 0.125)::BIGINT - k0 + 1 AS nk
     FROM points
 ),
 visits AS (
@@ -40,5 +40,8 @@ visits AS (
 SELECT visits.track_id AS track_id, homes.track_id AS other_id, min(t) AS met
 FROM visits
 JOIN homes ON visits.cube = homes.cube AND visits.track_id < homes.track_id
-WHERE _apart(visits.a, visits.b, homes.a, homes.b, on_earth) <= within * (1 + 1e-6)
+WHERE CASE
+    WHEN abs(visits.b - homes.b) > within * CASE WHEN on_earth THEN 0.009 ELSE 1.001 END THEN false
+    ELSE _apart(visits.a, visits.b, homes.a, homes.b, on_earth) <= within * (1 + 1e-6)
+END
 GROUP BY ALL;
