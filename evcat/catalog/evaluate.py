@@ -137,8 +137,9 @@ class Evaluator:
         self._velocity = {"u": u, "v": v}
         self._counting = Counting(counted, self._catalog, definitions, self._velocity)
 
-        is_name = isinstance(inverse_transform, str)
-        self._transform = load_function(inverse_transform) if is_name else inverse_transform  # type: ignore[arg-type]
+        if isinstance(inverse_transform, str):
+            inverse_transform = load_function(inverse_transform)
+        self._transform = inverse_transform
         self._config = {"events": events, "inverse_transform": plain(self._transform)}
         self._reading = reading if date_order is None else {**reading, "date_order": date_order}
         self._common_times, self._samples = common_times, samples
@@ -202,7 +203,7 @@ class Evaluator:
                 extras.read_weights(self._weights, pair.forecast),
                 self._bands,
                 region_patches(slices.regions, grid) if slices.regions else {},
-                self._footprints and CellFinder(self._footprints, grid),
+                CellFinder(self._footprints, grid) if self._footprints else None,
                 self._samples,
             )
             self._run = FieldRun(plan, pair)
@@ -227,7 +228,7 @@ class Evaluator:
             else:
                 found = self._counting.entries(scorer, self._groupings[scorer], self._slices)
             entries.update({entry.identity: entry for entry in found})
-        config = {**self._config, **describe_plan(self._slices, run and run.plan)}
+        config = {**self._config, **describe_plan(self._slices, run.plan if run else None)}
         report = EvaluationReport(
             list(entries.values()),
             self._model_ref,

@@ -68,10 +68,10 @@ def _labelled(
     if not found:
         raise InputError("There are no reports. Give their JSON files, or a --catalog with some.")
     uses, labelled = Counter(name for names, _ in found for name in names), {}
-    for names, report in found:
-        label = next((name for name in names if uses[name] == 1), None)
+    for choices, report in found:
+        label = next((name for name in choices if uses[name] == 1), None)
         if label is None:
-            raise InputError(f"{names[0]!r} comes twice. Label each report, as in LABEL=FILE.")
+            raise InputError(f"{choices[0]!r} comes twice. Label each report, as in LABEL=FILE.")
         labelled[label] = report
     held = dict.fromkeys(entry.scorer for report in labelled.values() for entry in report)
     wanted = split_names(scorers)

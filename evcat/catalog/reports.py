@@ -4,11 +4,10 @@ import json
 from collections.abc import Iterator
 from typing import Any
 
-import numpy as np
 import pyarrow as pa
 
 from evcat.errors import InputError, log
-from evcat.evaluation.entry import Entry, Samples, show
+from evcat.evaluation.entry import Entry, show
 from evcat.evaluation.report import EvaluationReport
 from evcat.store.draft import Change, Draft, Snapshot
 from evcat.store.schemas import declared_columns
@@ -29,11 +28,7 @@ def store(folder: Folder, report: EvaluationReport) -> None:
         rows = [row for k, entry in enumerate(report) for row in _score_rows(k, entry)]
         names = list(declared_columns("_scores"))
         change.insert("_scores", owner, {n: [row.get(n) for row in rows] for n in names})
-        writer = change.writer("_score_samples", owner)
-        for k, entry in enumerate(report):
-            if entry.samples:
-                writer.write({"entry": k, **_sample_columns(entry.samples)})
-        change.add(writer.close())
+        change.insert("_score_samples", owner, _sample_columns(report))
         return True
 
     with Draft(folder) as draft:
@@ -71,11 +66,22 @@ def _score_rows(number: int, entry: Entry) -> Iterator[dict[str, Any]]:
                 yield {**row, "bin": at, "value": value}
 
 
-def _sample_columns(samples: Samples) -> dict[str, Any]:
-    columns: dict[str, Any] = {"sample": np.arange(len(samples.values))}
-    for name in declared_columns("_score_samples").keys() & samples.keys.keys():
-        columns[name] = pa.array(samples.keys[name])
-    return {**columns, "value": list(samples.values)}
+def _sample_columns(report: EvaluationReport) -> dict[str, Any]:
+    columns: dict[str, list[Any]] = {
+        n: [] for n in declared_columns("_score_samples") if n != "report"
+    }
+    for number, entry in enumerate(report):
+        if samples := entry.samples:
+            n = len(samples.values)
+            held = {
+                "sample": range(n),
+                **samples.keys,
+                "entry": [number] * n,
+                "value": samples.values,
+            }
+            for name, column in columns.items():
+                column += held.get(name, [None] * n)
+    return {name: pa.array(column) for name, column in columns.items()}
 
 
 def load(folder: Folder, name: str) -> EvaluationReport:

@@ -22,6 +22,7 @@ from evcat.runtime.cluster import Pool
 _NAMES = ("forecast", "observed")
 _PAIRING = ("rule", "max_distance", "horizon", "every", "miss_distance", "top_k")
 _SEEDING = ("seeds", "seed_grid", "box", "start", "release_every", "until")
+_FORECAST_ONLY = (*_SEEDING, "time_shift", "series", "history", "aids", "member", "forecast")
 _USUAL_SEEDS = 1000
 
 
@@ -39,7 +40,7 @@ def _apart(options: Mapping[str, Any]) -> tuple[dict[str, Any], dict[str, Any]]:
     """The options of each side."""
     own = {k.removeprefix("obs_"): v for k, v in options.items() if k.startswith("obs_")}
     shared = {k: v for k, v in options.items() if not k.startswith("obs_")}
-    return shared, {**shared, **own}
+    return shared, {**{k: v for k, v in shared.items() if k not in _FORECAST_ONLY}, **own}
 
 
 class Detection:
@@ -59,7 +60,7 @@ class Detection:
 
     def add(self, catalog: Catalog, sides: Sides, pool: Pool) -> None:
         assert sides.pair is not None
-        unlinked = {"link": "none"} if sides.pair.timeless else {}
+        unlinked: dict[str, Any] = {"link": "none"} if sides.pair.timeless else {}
         for name, field, options in zip(_NAMES, sides.pair.fields, self._options, strict=True):
             sources, reading = _sources(field)
             catalog.detect(
@@ -92,9 +93,7 @@ class Ingestion:
 
     def check(self, sides: Sides) -> None:
         if sides.pair is not None:
-            raise InputError(
-                "tracks: give a duration= to advect for, or a comparison= of --catalog"
-            )
+            raise InputError("tracks (give a duration= to advect for, or a stored comparison=)")
 
     def add(self, catalog: Catalog, sides: Sides, pool: Pool) -> None:
         for name, options in zip(_NAMES, self._options, strict=True):
@@ -114,10 +113,7 @@ class Advection:
             for k, v in sides.reading.items()
             if k.removeprefix("obs_") not in ("var", "units", "regrid")
         }
-        ours, theirs = _apart({**reading, **self._options})
-        return ours, {
-            k: v for k, v in theirs.items() if k not in (*_SEEDING, "time_shift", "series")
-        }
+        return _apart({**reading, **self._options})
 
     def check(self, sides: Sides) -> None:
         from evcat.advection.naming import find_pair

@@ -100,7 +100,8 @@ class OwnScore:
             raise InputError(f"{self.name} gave a {type(result).__name__}. Return a number.")
         if self.final is None and values.shape == frame.shape:
             known = ~np.isnan(values) & (weights > 0)
-            values = np.average(values[known], weights=weights[known]) if known.any() else np.nan
+            mean = np.average(values[known], weights=weights[known]) if known.any() else np.nan
+            values = np.array(mean)
         if self.final is None and np.size(values) != 1:
             raise InputError(
                 f"{self.name} gave an array of shape {values.shape}. Return one number, or one "

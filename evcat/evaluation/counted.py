@@ -1,5 +1,6 @@
 """The scores that the catalog's SQL gives: of detected events, and of tracks."""
 
+import json
 import re
 import tempfile
 import uuid
@@ -11,7 +12,6 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-import pyarrow as pa
 
 from evcat.errors import InputError, check_choice
 from evcat.evaluation.entry import Better
@@ -115,10 +115,12 @@ class CountedScore:
 
     def finish(self, totals: np.ndarray, space: Space, options: Mapping[str, Any]) -> Outcome:
         connection, call = _macro(self.name)
+        counts = COUNTS.finish(totals, space, {}).parts
+        columns = ", ".join(f"unnest(?::JSON::DOUBLE[]) AS {name}" for name in counts)
+        lists = [json.dumps(column.tolist()) for column in counts.values()]
         with connection.db.cursor() as cursor:  # One for each call, as threads share none.
-            cursor.register("counts", pa.table(COUNTS.finish(totals, space, {}).parts))
-            rates = cursor.sql(f"SELECT ({call})::DOUBLE AS rate FROM counts").fetchnumpy()["rate"]
-        return Outcome(np.ma.filled(rates, np.nan))
+            rows = cursor.execute(f"SELECT {call} FROM (SELECT {columns})", lists).fetchall()
+        return Outcome(np.array(rows, float).reshape(-1))
 
 
 @cache

@@ -12,7 +12,9 @@ from evcat.evaluation.entry import Curve, Entry, Samples
 from evcat.evaluation.keys import show_times, sort_key
 from evcat.evaluation.scorer import describe_error, make_entry
 from evcat.evaluation.totals import Cell, Slice, Total, Totals, stack
+from evcat.scores.block import Space
 from evcat.slicing import UNASSIGNED
+from evcat.slicing.slices import Slices
 
 
 class SampleKeys:
@@ -44,11 +46,13 @@ class SampleKeys:
 
 def finish(plan: Plan, totals: Totals, samples: SampleKeys, ensemble: bool) -> list[list[Entry]]:
     """The entries of each scorer, in the order of its slices."""
+    # A scorer of single cells is finished for all places at once, as they need no geometry.
     found: dict[Slice, dict[int, dict[Cell, Total]]] = defaultdict(lambda: defaultdict(dict))
     for cell, total in totals.cells.items():
         unassigned = any(value == UNASSIGNED for _, value in (*cell.place, *cell.group))
         if (cell.scorer, cell.place) not in totals.errors and (total.n or not unassigned):
-            found[cell.place][cell.scorer][cell] = total
+            place = () if plan.scorers[cell.scorer]._score.cellwise else cell.place
+            found[place][cell.scorer][cell] = total
     entries: list[list[Entry]] = [[] for _ in plan.scorers]
     errors = dict(totals.errors)
     for place, by_scorer in found.items():
@@ -65,7 +69,7 @@ def finish(plan: Plan, totals: Totals, samples: SampleKeys, ensemble: bool) -> l
     return [sorted_entries(some, plan.slices) for some in entries]
 
 
-def sorted_entries(entries: list[Entry], slices: Any) -> list[Entry]:
+def sorted_entries(entries: list[Entry], slices: Slices) -> list[Entry]:
     """By grouping, then by each key's value."""
     groupings = {tuple(entry.slice): None for entry in entries}
     axes = list(slices.axes)
@@ -74,7 +78,7 @@ def sorted_entries(entries: list[Entry], slices: Any) -> list[Entry]:
         entries,
         key=lambda e: (
             order.index(tuple(e.slice)),
-            [sort_key(*kv, slices) for kv in e.slice.items()],
+            [sort_key(key, value, slices) for key, value in e.slice.items()],
         ),
     )
 
@@ -91,7 +95,12 @@ def _where(plan: Plan, cell: Cell) -> dict[str, Any]:
 
 
 def _entries(
-    plan: Plan, number: int, space: Any, cells: dict[Cell, Total], keys: SampleKeys, ensemble: bool
+    plan: Plan,
+    number: int,
+    space: Space,
+    cells: dict[Cell, Total],
+    keys: SampleKeys,
+    ensemble: bool,
 ) -> Iterator[Entry]:
     scorer = plan.scorers[number]
     score = scorer._score
@@ -114,6 +123,8 @@ def _entries(
                 n=total.n,
                 pooling=pooling,
                 curve=curve,
-                samples=None if values is None else Samples(values[(slice(None), *at)], columns),
+                samples=None
+                if values is None
+                else Samples(np.moveaxis(values, 0, -1)[at].tolist(), columns),
                 **where,
             )

@@ -2,7 +2,7 @@
 
 import inspect
 import os
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Collection, Mapping
 from difflib import get_close_matches
 from typing import TYPE_CHECKING, Any
 
@@ -75,16 +75,13 @@ class Registry:
         presets, lenses, units, stages = (
             [name.lower() for name in split_names(names)] for names in (preset, lens, unit, stage)
         )
-        for option, names, choices in [
-            ("--preset", presets, PRESETS),
-            (
-                "--lens",
-                lenses,
-                dict.fromkeys(scorer.lens.lower() for scorer in self.known.values()),
-            ),
-            ("--unit", units, UNITS),
-            ("--stage", stages, STAGES),
-        ]:
+        known: dict[str, tuple[list[str], Collection[str]]] = {
+            "--preset": (presets, PRESETS),
+            "--lens": (lenses, dict.fromkeys(s.lens.lower() for s in self.known.values())),
+            "--unit": (units, UNITS),
+            "--stage": (stages, STAGES),
+        }
+        for option, (names, choices) in known.items():
             for name in names:
                 check_choice(option, name, choices)
         listed = [self.find(text) for name in presets for text in PRESETS[name]]

@@ -99,3 +99,18 @@ def brief(frame: "pd.DataFrame") -> "pd.DataFrame":
     keys = list(frame.columns[: list(frame.columns).index("value") + 1])
     extra = ["n", "options", "reference", "axis", "error"]
     return frame[keys + [name for name in extra if name in frame and frame[name].notna().any()]]
+
+
+def readable(frame: "pd.DataFrame") -> "pd.DataFrame":
+    """Numbers as text of four digits each, because one column holds scores of many sizes."""
+
+    def digits(value: float) -> str:
+        return (
+            "" if value != value else f"{value:.0f}" if 1e3 <= abs(value) < 1e9 else f"{value:#.4g}"
+        )
+
+    shown = {name: [digits(value) for value in frame[name]] for name in frame if name in _NUMBERS}
+    widths = {name: max(map(len, [name, *texts])) for name, texts in shown.items()}
+    return frame.assign(
+        **{name: [text.rjust(widths[name]) for text in texts] for name, texts in shown.items()}
+    )

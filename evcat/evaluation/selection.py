@@ -81,7 +81,7 @@ def _origin(scorer: Scorer) -> Any:
 
 def lack(needs: Collection[str], held: Collection[str], name: str) -> str:
     """What a scorer needs and the inputs do not hold, or nothing."""
-    lacking = (_SUPPLY.get(n, f"{n}: call evcat.scores.{name}") for n in needs if n not in held)
+    lacking = (_SUPPLY.get(n, f"{n} (call evcat.scores.{name})") for n in needs if n not in held)
     return " and ".join(dict.fromkeys(lacking))
 
 

@@ -30,7 +30,15 @@ by: [season]
 require: ["fss:window=9>=0.4"]
 """
 FLAGS = [
-    *("-s", "rmse", "-s", "fss:window=1,9", "-s", "psd_score:window=none"),
+    *(
+        "-s",
+        "rmse",
+        "-s",
+        "fss",
+        "--option",
+        "window=1,9",
+    ),
+    *("-s", "psd_score:window=none"),
     *("-s", "ets:threshold=0.5", "--threshold", "gt0.3", "--by", "season", "--model-ref", "1.10"),
 ]
 

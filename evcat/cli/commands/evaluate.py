@@ -5,6 +5,7 @@ from typing import Annotated, Any
 import typer
 
 from evcat.cli.app import command, option, pairs
+from evcat.cli.commands.reports import print_scores
 from evcat.cli.options.cluster import CLUSTER
 from evcat.cli.options.reading import OBSERVED, READING
 from evcat.cli.options.tabling import SLICING
@@ -72,7 +73,7 @@ def evaluate(
     forecast: Annotated[str | None, typer.Argument(help="A file, or a quoted pattern.")] = None,
     observed: Annotated[str | None, typer.Argument(help="A file, or a quoted pattern.")] = None,
     format: FormatOption = Format.table,
-    **options: Any,
+    **given: Any,
 ) -> None:
     """Score a forecast against observations, with any scorers.
 
@@ -82,17 +83,20 @@ def evaluate(
     from evcat.evaluation.rows import brief
     from evcat.evaluation.spec import option_name, parse_value
 
-    shared = {option_name(k): parse_value(v) for k, v in options.pop("options", {}).items()}
-    if "threshold" in options:
-        options["threshold"] = parse_value(options["threshold"])
-    report = evaluate(forecast, observed, options=shared, **options)
+    shared = {option_name(k): parse_value(v) for k, v in given.pop("options", {}).items()}
+    if "threshold" in given:
+        given["threshold"] = parse_value(given["threshold"])
+    report = evaluate(forecast, observed, options=shared, **given)
     rows = report.to_pandas()
     if format in ("table", "markdown"):
         rows = brief(rows).drop(columns="error" if format == "table" else [], errors="ignore")
-    print_rows(rows, format)
+    print_scores(rows, format)
     sys.stdout.flush()
     errors = list(dict.fromkeys(f"{e.label} failed: {e.error}" for e in report if e.error))
-    skipped = [f"Skipped {name}: it needs {what}." for name, what in report.skipped.items()]
+    wants: dict[str, list[str]] = {}
+    for name, want in report.skipped.items():
+        wants.setdefault(want, []).append(name)
+    skipped = [f"Skipped, for want of {want}: {', '.join(names)}." for want, names in wants.items()]
     failures = [f"Failed gate {line}." for line in report.failures()]
     for lines in (skipped, errors, failures):
         more = len(lines) - _FAILURES_SHOWN

@@ -9,6 +9,8 @@ from evcat.cli.output import Format, FormatOption, print_rows
 from evcat.errors import log
 
 if TYPE_CHECKING:
+    import pandas as pd
+
     from evcat.catalog import Catalog
 
 _ONE = "A report's JSON file, or with --catalog its hash or model_ref."
@@ -22,6 +24,12 @@ _Reports = Annotated[
 ]
 _SCORERS = option("scorers", list[str], "Keep only these scorers.", "-s", "--scorer")
 _REGRESSIONS = ["worse", "lost", "failed", "removed"]
+
+
+def print_scores(rows: "pd.DataFrame", format: Format) -> None:
+    from evcat.evaluation.rows import readable
+
+    print_rows(readable(rows) if format in ("table", "markdown") else rows, format)
 
 
 def _opened(catalog: Path | None) -> "Catalog | None":
@@ -46,7 +54,7 @@ def diff(
 
     reports = [find_report(report, _opened(catalog)) for report in (old, new)]
     rows = reports[0].diff(reports[1], tolerance=tolerance)
-    print_rows(rows, format)
+    print_scores(rows, format)
     sys.stdout.flush()
     counts = [f"{n} {verdict}" for verdict, n in rows["verdict"].value_counts().items()]
     log.info("%s.", ", ".join(counts) or "No scores")
@@ -64,7 +72,7 @@ def leaderboard(
     """Rank models on each score of their reports."""
     from evcat.catalog.rankings import leaderboard
 
-    print_rows(leaderboard(reports, catalog=_opened(catalog), **options), format)
+    print_scores(leaderboard(reports, catalog=_opened(catalog), **options), format)
 
 
 @command(
@@ -84,4 +92,4 @@ def aggregate(
     """Average labelled reports by condition, and divide by a baseline."""
     from evcat.catalog.rankings import aggregate
 
-    print_rows(aggregate(reports, catalog=_opened(catalog), **options), format)
+    print_scores(aggregate(reports, catalog=_opened(catalog), **options), format)
