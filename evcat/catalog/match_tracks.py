@@ -71,7 +71,8 @@ def _options(
     if any(value is not None and value < 1 for value in (horizon_us, every_us, top_k)):
         raise InputError("--horizon, --every and --top-k must be above 0.")
     rule = "name" if rule == "name" else "distance"
-    return _Options(rule, max_distance, position, horizon_us, every_us, miss_distance, top_k)
+    reach, miss = (None if km is None else float(km) for km in (max_distance, miss_distance))
+    return _Options(rule, reach, position, horizon_us, every_us, miss, top_k and int(top_k))
 
 
 class _Source:

@@ -65,7 +65,11 @@ class TrackRules:
 
     def config(self) -> dict[str, Any]:
         gap = None if self.max_gap is None else show_duration(self.max_gap)
-        config = {"max_gap": gap, "max_speed": self.max_speed, "drogue": self.drogue}
+        config = {
+            "max_gap": gap,
+            "max_speed": self.max_speed and float(self.max_speed),
+            "drogue": self.drogue,
+        }
         return {option: value for option, value in config.items() if value is not None}
 
     def clean(self, fixes: Fixes) -> Cleaner:

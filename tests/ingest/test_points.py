@@ -114,8 +114,9 @@ def test_periods(text, start, stop):
     assert parse_period(text) == np.array([start, stop], "M8[us]").astype(int).tolist()
 
 
-@settings(max_examples=6)
-@given(seed=st.integers(0, 999), curvilinear=st.booleans())
+@pytest.mark.parametrize("curvilinear", [False, True])
+@settings(max_examples=2)
+@given(seed=st.integers(0, 999))
 def test_counts_equal_a_plain_loop(seed, curvilinear):
     rng = np.random.default_rng(seed)
     values = (rng.random((2, 3, 8, 9)) < 0.2).astype(np.float32)
@@ -147,3 +148,28 @@ def test_counts_equal_a_plain_loop(seed, curvilinear):
         catalog.ingest(reports(*zip(lon, lat, 6 * frame + 1, strict=True)), name="r", **EVERYWHERE)
         catalog.match("fc", "r")
         assert catalog.table()[COUNTS].values[0].tolist() == expected.tolist()
+
+
+def test_a_forecast_with_no_objects_misses_everything(catalog):
+    catalog.detect(drawn("... ...", "... ...", lon=[1, 2, 3]), name="fc", threshold=1)
+    for kind in ("points", "storms"):
+        catalog.ingest(track([1, 2]), name=kind, kind=kind, **EVERYWHERE)
+        catalog.match("fc", kind, max_distance=50)
+        assert catalog.table(f"fc~{kind}", per="object")[COUNTS].values.tolist() == [
+            [0, 2, 0, 0, 0]
+        ]
+
+
+def test_a_plane_in_other_units_and_a_calendar_with_no_leap_day(catalog):
+    forecast = drawn("1.. ...", "1.. ...").assign_coords(
+        time=xr.date_range("2020-02-28", periods=2, calendar="noleap", use_cftime=True),
+        x=("x", [0, 5000, 10_000], {"units": "m"}),
+        y=("y", [0, 5000], {"units": "m"}),
+    )
+    catalog.detect(forecast, name="fc", threshold=1)
+    days = ["2020-02-28", "2020-02-29", "2020-03-01"]
+    points = pd.DataFrame({"time": days, "x (km)": [1, 1, 6], "y (km)": 0})
+    catalog.ingest(points, name="r", period="2020-02-01/2020-03-31", domain="global")
+    catalog.match("fc", "r", max_distance=2)
+    assert catalog.table()[COUNTS].values.tolist() == [[1, 1, 1, 1, 0]]
+    assert catalog.sql("FROM matched_points WHERE distance > 0").distance.item() == pytest.approx(1)

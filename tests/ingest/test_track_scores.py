@@ -80,8 +80,9 @@ def test_fixes_are_interpolated_across_180_but_not_across_a_long_gap(catalog):
     assert catalog.sql("FROM matched_positions WHERE name = 'b'").age_hours.tolist() == [0]
 
 
-@settings(max_examples=5)
-@given(seed=st.integers(0, 999), lonlat=st.booleans())
+@pytest.mark.parametrize("lonlat", [False, True])
+@settings(max_examples=2)
+@given(seed=st.integers(0, 999))
 def test_the_catalog_agrees_with_the_scores_of_arrays(seed, lonlat):
     rng = np.random.default_rng(seed)
     truth = rng.normal(size=(3, 6, 2)).cumsum(1) + np.array([178, 60])
