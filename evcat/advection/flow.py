@@ -65,7 +65,9 @@ class Flow:
         self.second, self._factor = None, 1.0 if add_factor is None else add_factor
         self._partners: list[Series] = []
         if add is not None or add_u is not None or add_v is not None:
-            if not (isinstance(self._factor, int | float) and math.isfinite(self._factor)):
+            if not (
+                isinstance(self._factor, int | float | np.number) and math.isfinite(self._factor)
+            ):
                 raise InputError(f"--add-factor cannot be {add_factor!r}. Give a number, as 0.03.")
             source, options = field if add is None else add, {"sel": add_sel}
             self.second = Velocity(

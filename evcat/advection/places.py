@@ -95,7 +95,7 @@ def apply(matrices: np.ndarray, u: np.ndarray, v: np.ndarray) -> tuple[np.ndarra
 
 def respaced(grid: Grid, cells: float, option: str) -> Grid:
     """The same domain in cells that are `cells` times as wide, or as near as divides it."""
-    if not (isinstance(cells, int | float) and 0 < cells < np.inf):
+    if not (isinstance(cells, int | float | np.number) and 0 < cells < np.inf):
         raise InputError(
             f"{option} cannot be {cells!r}. Give a spacing in cells, such as 1 or 0.5."
         )

@@ -69,7 +69,7 @@ def release(
     seeds: Seeds, flow: Flow, settings: Settings, schedule: Schedule, copies: int
 ) -> list[Batch]:
     """A seed with a time goes into every series that covers its run; one without, into each."""
-    if not (isinstance(copies, int) and copies >= 1):
+    if not (isinstance(copies, int | np.integer) and copies >= 1):
         raise InputError(f"--copies cannot be {copies!r}. Give a whole number from 1.")
     way, reach = settings.direction, settings.direction * settings.duration_us
     own_tick, batches, total = seeds.column("tick"), [], 0.0

@@ -227,10 +227,7 @@ def advance(mesh: Mesh, rules: Rules, flow: Interval, them: Particles, order: np
             for j in range(n):
                 end_x, end_y = to_x[j], to_y[j]
                 # A short step from among four cells with data cannot leave them.
-                if not (
-                    abs(end_x - x[j]) + first[j] < margin_x
-                    and abs(end_y - y[j]) < margin_y
-                ):
+                if not (abs(end_x - x[j]) + first[j] < margin_x and abs(end_y - y[j]) < margin_y):
                     status, share, end_x, end_y = walk(
                         mesh.xs, mesh.ys, flow.a, flow.b, (x[j], y[j], end_x, end_y), rules.slide
                     )

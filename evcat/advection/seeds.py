@@ -170,7 +170,7 @@ def within_box(seeds: Seeds, grid: Grid, box: Any) -> Seeds:
 
 def with_partners(seeds: Seeds, grid: Grid, separation: float) -> Seeds:
     """After each seed, one `separation` length units away, in a direction drawn from its name."""
-    if not (isinstance(separation, int | float) and 0 < separation < math.inf):
+    if not (isinstance(separation, int | float | np.number) and 0 < separation < math.inf):
         raise InputError(f"--pairs cannot be {separation!r}. Give a distance above zero, in km.")
     table = seeds.table
     angle = (hash_rows(table["name"]) >> 11) * (2 * np.pi * 2.0**-53)

@@ -4,6 +4,8 @@ import math
 from dataclasses import asdict, dataclass
 from typing import Any
 
+import numpy as np
+
 from evcat.advection.rk4 import Rules
 from evcat.errors import InputError, check_choice
 from evcat.fields.calendars import DAY, HOUR, SECOND, parse_duration, show_duration
@@ -66,9 +68,9 @@ class Settings:
         output = usual if every is None else positive_duration(every, "--every")
         step = None if dt is None else positive_duration(dt, "--dt")
         check_choice("--coast", coast, ["beach", "slide"])
-        if not (isinstance(diffusivity, int | float) and 0 <= diffusivity <= 1e9):
+        if not (isinstance(diffusivity, int | float | np.number) and 0 <= diffusivity <= 1e9):
             raise InputError(f"--diffusivity cannot be {diffusivity!r}. Give m²/s, from 0 to 1e9.")
-        if not (isinstance(random_seed, int) and 0 <= random_seed < 2**53):
+        if not (isinstance(random_seed, int | np.integer) and 0 <= random_seed < 2**53):
             raise InputError(
                 f"--random-seed cannot be {random_seed!r}. Give a whole number from 0."
             )
@@ -77,7 +79,9 @@ class Settings:
                 f"An output every {show_duration(output)} gives each track {length // output:,} "
                 f"positions, over the limit of {MOST_OUTPUTS_EACH:,}. Give a longer --every."
             )
-        return cls(length, output, step, bool(backward), float(diffusivity), random_seed, coast)
+        return cls(
+            length, output, step, bool(backward), float(diffusivity), int(random_seed), coast
+        )
 
     @property
     def direction(self) -> int:

@@ -1,6 +1,7 @@
 """The statistics of a collection of tracks, which the macros of `sql/` compute."""
 
 import math
+from numbers import Real
 from typing import Any
 
 from evcat.errors import InputError, check_choice
@@ -39,7 +40,7 @@ def hours(value: Any, option: str) -> float | None:
 
 
 def _positive(value: Any, option: str, most: float = math.inf) -> float:
-    if not (isinstance(value, int | float) and 0 < value <= most and value < math.inf):
+    if not (isinstance(value, Real) and 0 < float(value) <= most and math.isfinite(value)):
         limit = "" if most == math.inf else f", up to {most:g}"
         raise InputError(f"{option} cannot be {value!r}. Give a number above zero{limit}.")
     return float(value)

@@ -46,8 +46,8 @@ def store_fixes(
     `record` comes from `tracks_record`. `fixes` has `name`, `time` (timestamps, or ticks), `lon`
     and `lat` (or `x` and `y`), and may have `init_time`, `member`, `status` and `source_uri`.
     Other columns go to `positions`, or to `tracks` if they are in `per_track`. A track is one
-    (name, init_time, member): new fixes extend it, and it keeps its id. `also` edits the same commit
-    afterwards, even if no fix was new.
+    (name, init_time, member): new fixes extend it, and it keeps its id. `also` edits the same
+    commit afterwards, even if no fix was new.
     """
     owner, on_earth = Owner("collection", name), record["on_earth"]
     check_fits(Snapshot(folder), name, record)

@@ -2,13 +2,32 @@
 -- the first such time. Without chance, only at the first regular time of both.
 -- Points are sorted into cubes eight times as wide, and each looks only in the cubes that it reaches.
 CREATE MACRO _close_pairs(collection, within, chance, every_hours, share) AS TABLE
-WITH samples AS NOT MATERIALIZED (
+WITH crowds AS (
+    SELECT count(*) * (count(*) - 1) / 2 AS n_pairs
+    FROM _tracks AS k, _track_lattice(collection, 1e8)
+    WHERE k.collection = collection AND _in_share(k.track_key, share)
+    GROUP BY
+        init_tick, member, start_tick,
+        floor(coalesce(111.2 * start_lon * cos(radians(start_lat)), start_x * unit) / within),
+        floor(coalesce(111.2 * start_lat, start_y * unit) / within)
+),
+allowed AS (
+    SELECT CASE
+        WHEN NOT coalesce(within BETWEEN 1e-9 AND 1e12, false)
+        THEN error('The distance within which tracks are a pair must be above zero')
+        WHEN sum(n_pairs) > 5e7
+        THEN error(
+            'Over 50 million pairs start that close, which is the limit. Give a smaller distance, '
+            || 'or thin the tracks with --share (share := in SQL)'
+        )
+        ELSE true
+    END AS ok
+    FROM crowds
+),
+samples AS NOT MATERIALIZED (
     SELECT track_id, series, t, a, b, on_earth
     FROM _track_samples(collection, every_hours, share, true)
-    WHERE (is_first OR chance) AND CASE
-        WHEN within BETWEEN 1e-9 AND 1e12 THEN true
-        ELSE error('The distance within which tracks are a pair must be above zero')
-    END
+    WHERE (is_first OR chance) AND (SELECT ok FROM allowed)
 ),
 points AS NOT MATERIALIZED (
     SELECT

@@ -60,6 +60,14 @@ def test_diffusion_alone_separates_pairs_as_8kt(catalog):
     np.testing.assert_allclose(memory, [1, 0, 0, 0], atol=0.04)
 
 
+def test_too_many_pairs_are_refused_and_a_share_is_not(catalog):
+    catalog.advect(plane(uniform(0, 0)), name="m", seeds=[(0, 0)], copies=20_000, duration="1h")
+    with pytest.raises(InputError, match=r"50 million pairs.*--share"):
+        catalog.dispersion("m", pairs_within=1)
+    n = catalog.dispersion("m", share=0.002).n[0]
+    assert catalog.dispersion("m", pairs_within=1, share=0.002).n[0] == n * (n - 1) / 2
+
+
 def store(catalog, rows, **record):
     name, minute, lon, lat = map(np.array, zip(*rows, strict=True))
     fixes = pa.table({"name": name, "time": START + minute.astype("m8[m]"), "lon": lon, "lat": lat})
