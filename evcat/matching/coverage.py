@@ -12,8 +12,7 @@ import shapely
 
 from evcat.errors import InputError
 from evcat.fields.calendars import DAY
-from evcat.slicing.regions import Regions, read_regions
-from evcat.slicing.regions import read_shapes
+from evcat.slicing.regions import Regions, read_regions, read_shapes
 from evcat.tabular.times import BadTime, parse_times
 
 Period = list[int]  # The first tick, and the first one after.
