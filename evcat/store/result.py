@@ -60,7 +60,8 @@ class Result:
         terms = {name: '"' + name.replace('"', '""') + '"' for name in self.columns}
         for name in self.intervals:
             value, low, high = terms[name], terms.pop(f"{name}_low"), terms.pop(f"{name}_high")
-            limits = f"' (' || printf('%.2f, %.2f', {low}, {high}) || ')'"
+            form = f"if(abs({value}) < 0.1, ' (%.3f, %.3f)', ' (%.2f, %.2f)')"
+            limits = f"printf({form}, {low}, {high})"
             terms[name] = f"printf('%.3f', {value}) || coalesce({limits}, '') AS {value}"
         relation = self.relation.project(", ".join(terms.values())) if self.intervals else None
         return self if relation is None else replace(self, relation=relation, intervals=[])

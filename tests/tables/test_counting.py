@@ -186,6 +186,8 @@ def test_an_ensemble_by_init_member_and_lead(catalog):
     catalog.detect(forecast, name="strung", threshold=1, series="lead")
     catalog.match("strung", "obs")
     assert list(catalog.table("strung~obs", by="lead_hours").hits) == [0, 0, 3, 1]
+    with pytest.raises(InputError, match="many inits"):
+        catalog.table("strung~obs", manifest={"init": ["2020"], "run": ["first"]})
 
 
 @pytest.mark.parametrize(
@@ -203,6 +205,7 @@ def test_an_ensemble_by_init_member_and_lead(catalog):
         ({"where": "true) UNION (FROM events"}, "one SQL condition"),
         ({"where": "true; DROP VIEW events"}, "one SQL condition"),
         ({"where": "obs_peek > 1"}, "obs_peak"),
+        ({"where": "lat > 1", "per": "cell"}, "--regions"),
         ({"manifest": {"time": ["2020"], "hits": ["a"]}}, "Rename"),
         ({"manifest": {"time": ["2020"], "IoU": ["a"]}}, "Rename"),
         ({"colour": "red"}, "no option"),

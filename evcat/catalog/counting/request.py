@@ -43,9 +43,11 @@ class Request:
             if kind is not outcomes.CELLS:
                 raise InputError("--weight area applies to cells. Add --per cell.")
             kind = outcomes.AREAS
+        if kind is outcomes.EVENTS:
+            axes = self.slices.axes
+            for key in self.slices.keys:
+                _check_event_key(axes[key].on if key in axes else key, series)
         for key in self.slices.keys:
-            if kind is outcomes.EVENTS:
-                _check_event_key(key, series)
             check_choice("--by", key, [*COMMON_KEYS, *kind.keys, *self.slices.axes])
         extra = [*outcomes.HIT_ERRORS] if kind in (outcomes.EVENTS, outcomes.OBJECTS) else []
         extra += segmentation.SCORES if comparison_kind == "events" and per != "event" else ()

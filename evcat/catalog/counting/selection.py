@@ -39,15 +39,20 @@ class Selection:
 
     def totals(self, kind: Kind, keys: Sequence[str], select: str = "*") -> str:
         rows, conditions = self._sliced(kind.rows), self.filter.conditions
-        if kind.wide and ("class" in keys or not self._binds(rows, conditions)):
+        refusal = self._refusal(rows, conditions)
+        if kind.wide and ("class" in keys or refusal):
             rows = self._sliced(kind.wide)
+            refusal = self._refusal(rows, conditions)
+        if refusal:
+            hint = "\nTo count a part of the grid, use --regions." * ("cells" in kind.rows)
+            raise InputError(f"--where does not fit this table's rows. {refusal}{hint}")
         tallies = {"outcomes": rows + _where(conditions)}
         if kind.frames:
             frames = self._sliced(kind.frames)
+            own = [c for c in conditions if not self._refusal(frames, [c])]
             if "class" in keys:
                 classes = "SELECT DISTINCT comparison, class FROM outcomes"
                 frames = f"FROM ({frames}) JOIN ({classes}) USING (comparison)"
-            own = [c for c in conditions if self._binds(self._sliced(kind.frames), [c])]
             tallies["compared_frames"] = frames + _where(own)
         steps = [f"{name} AS (\n    {query}\n)" for name, query in tallies.items()]
         steps.append(f"tallies AS (FROM {' UNION ALL BY NAME FROM '.join(tallies)})")
@@ -92,14 +97,14 @@ class Selection:
             query = f"SELECT *, {', '.join(added)} FROM ({query})"
         return f"FROM ({query})"
 
-    def _binds(self, rows: str, conditions: Sequence[str]) -> bool:
-        """Whether the rows have every column that the conditions name."""
+    def _refusal(self, rows: str, conditions: Sequence[str]) -> str:
+        """Why the conditions cannot apply to the rows, such as a column that they lack, if so."""
         try:
-            return not conditions or bool(
-                self.connection.user_query(rows + _where(conditions)).columns
-            )
-        except InputError:
-            return False
+            if conditions:
+                self.connection.user_query(rows + _where(conditions))
+        except InputError as error:
+            return str(error).partition("\n\nLINE")[0]
+        return ""
 
 
 def _where(conditions: Sequence[str]) -> str:
