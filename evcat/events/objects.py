@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 import pyarrow as pa
 
+from evcat.errors import InputError
 from evcat.events.recipe import Recipe
 from evcat.fields.grid import Grid
 from evcat.regions import measure as m
@@ -14,6 +15,7 @@ from evcat.regions.runs import LABEL, lengths
 
 # Areas that are equal but for rounding must fall on the same side of a limit.
 SLACK = 1 - 1e-9
+MOST_OBJECTS = 10_000_000  # In a frame. A block of several frames has fewer cells than this.
 
 
 @dataclass(frozen=True)
@@ -58,6 +60,11 @@ def measure_objects(
 ) -> Objects:
     """Measure labelled runs. Ids, classes and the detector's own columns are left at zero."""
     grid, n = recipe.grid, int(runs[:, LABEL].max(initial=-1)) + 1
+    if n > MOST_OBJECTS:
+        raise InputError(
+            f"A frame has {n:,} objects, and the limit is {MOST_OBJECTS:,}. Most must be specks: "
+            "use --smooth, or a higher threshold."
+        )
     axes = np.array(grid.x, np.float64), np.array(grid.y, np.float64)
     measures, frame = m.measure(
         runs, n, intensity, recipe.sign, grid.areas, *axes, grid.period, grid.open_sides

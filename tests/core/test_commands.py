@@ -159,3 +159,10 @@ def test_reading_commands_import_nothing_heavy(small, command):
     done = subprocess.run(run, capture_output=True, text=True, check=True)
 
     assert not re.findall(r"\| +(xarray|numba|pandas|geopandas)$", done.stderr, re.MULTILINE)
+
+
+def test_too_many_objects_in_a_frame_are_refused(catalog, monkeypatch):
+    monkeypatch.setattr("evcat.events.objects.MOST_OBJECTS", 2)
+
+    with pytest.raises(evcat.InputError, match="3 objects, and the limit is 2"):
+        catalog.detect(drawn("1.1.1 ....."), name="obs", threshold=1)
