@@ -5,8 +5,7 @@ import warnings
 from benchmarks.harness import Cost, measure
 
 REQUIREMENTS = ["marex==4.1.2"]
-_CHUNK_DAYS = 2000
-_TRACKED_CHUNK_DAYS = 100
+_CHUNK_DAYS = 2000  # Smaller chunks make its tracker slower.
 
 
 def track(path: str, probes: list[list[int]], n_days: int) -> Cost:
@@ -33,7 +32,7 @@ def track(path: str, probes: list[list[int]], n_days: int) -> Cost:
 
     def link(extremes: xr.Dataset) -> xr.Dataset:
         tracker = marEx.tracker(
-            extremes.extreme_events[:n_days].chunk(time=_TRACKED_CHUNK_DAYS),
+            extremes.extreme_events[:n_days],
             extremes.mask,
             R_fill=0,
             T_fill=0,

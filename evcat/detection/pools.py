@@ -17,7 +17,8 @@ _TILE = 16  # The cells that one cache line holds.
 class Batch(NamedTuple):
     """Pools `first` and on. Pool k is the rows `members[bounds[k]:bounds[k + 1]]` of `values`.
 
-    `values` is shaped (row, cell), and `frames` names the frame in each row.
+    `values` is shaped (row, cell), and `frames` names the frame in each row. `floors` carries
+    over, for each cell, a value that its next percentile is likely to lie beyond.
     """
 
     first: int
@@ -25,6 +26,7 @@ class Batch(NamedTuple):
     frames: np.ndarray
     members: np.ndarray
     bounds: np.ndarray
+    floors: np.ndarray
 
 
 def bands(field: Field, pools: Sequence[np.ndarray]) -> list[slice]:
@@ -43,7 +45,7 @@ def sweep(field: Field, pools: Sequence[np.ndarray], band: slice) -> Iterator[Ba
     cells, used = (band.stop - band.start) * len(field.grid.x), np.unique(np.concatenate(pools))
     room = max(*map(len, pools), min(len(used), USUAL_BYTES // (cells * field.dtype.itemsize)))
     values, frames = np.zeros((room, cells), field.dtype), np.full(room, -1)
-    row_of = np.zeros(len(field.frames), np.int64)
+    row_of, floors = np.zeros(len(field.frames), np.int64), np.full(cells, -np.inf)
     for first, stop, wanted in _stretches(pools, len(field.frames), room):
         new = wanted[~np.isin(wanted, frames)]
         free = np.flatnonzero(~np.isin(frames, wanted))[: len(new)]
@@ -51,7 +53,8 @@ def sweep(field: Field, pools: Sequence[np.ndarray], band: slice) -> Iterator[Ba
         for index in field.blocks(np.sort(new)):
             values[row_of[index]] = field.read(index, band).reshape(len(index), cells)
         bounds = np.cumsum([0, *map(len, pools[first:stop])])
-        yield Batch(first, values, frames, row_of[np.concatenate(pools[first:stop])], bounds)
+        members = row_of[np.concatenate(pools[first:stop])]
+        yield Batch(first, values, frames, members, bounds, floors)
 
 
 def _stretches(
@@ -79,7 +82,8 @@ def statistics(batch: Batch, percentile: float, trend: np.ndarray, time: np.ndar
     sign, cells = (1.0 if percentile >= 50 else -1.0), batch.values.shape[1]
     share = max(percentile, 100 - percentile) / 100
     out = np.full((len(batch.bounds) - 1, 2, cells), np.nan)
-    common = batch.values, batch.members, batch.bounds, share, sign, trend, time[batch.frames], out
+    pooled = batch.values, batch.members, batch.bounds, batch.floors
+    common = *pooled, share, sign, trend, time[batch.frames], out
     step = _TILE * max(1, 2_000_000 // (len(batch.members) + 1) // _TILE)
     for _ in thread_map(lambda low: _summarise(*common, low, low + step), range(0, cells, step)):
         pass
@@ -91,6 +95,7 @@ def _summarise(
     values: np.ndarray,
     members: np.ndarray,
     bounds: np.ndarray,
+    floors: np.ndarray,
     share: float,
     sign: float,
     trend: np.ndarray,
@@ -108,7 +113,7 @@ def _summarise(
             for k in range(width):
                 tile[k, row] = sign * (values[row, left + k] - trend[left + k] * time[row])
         for k in range(width):
-            series, floor = tile[k], -np.inf
+            series, floor = tile[k], floors[left + k]
             for pool in range(len(bounds) - 1):
                 rows = members[bounds[pool] : bounds[pool + 1]]
                 count, total, kept = _gather(series, rows, floor, top)
@@ -123,6 +128,7 @@ def _summarise(
                 out[pool, 0, left + k] = sign * mean
                 out[pool, 1, left + k] = sign * (below + (above - below) * (position - rank))
                 floor = below - 0.2 * abs(below - mean)
+            floors[left + k] = floor
 
 
 @kernel

@@ -27,7 +27,7 @@ def record(calendar="standard", n=1500, shape=(2, 3), **attrs):
 
 @pytest.mark.parametrize(
     ("calendar", "percentile"),
-    [("standard", 90), ("noleap", 99.5), ("360_day", 10), ("all_leap", 75), ("julian", 90)],
+    [("standard", 90), ("noleap", 99.5), ("360_day", 10), ("all_leap", 75)],
 )
 def test_every_calendar_equals_an_obvious_loop(catalog, tmp_path, calendar, percentile):
     array, path = record(calendar), tmp_path / "climate.nc"

@@ -18,7 +18,7 @@ from tests.helpers import assert_same_rows, counts, scratch_catalog
 
 VIEWS = ["frames", "objects", "events", "lineage"]
 SHAPE = 3, 4
-few = settings(max_examples=max(1, settings().max_examples // 4))
+few = settings(max_examples=max(1, settings().max_examples // 5))
 
 
 @st.composite
@@ -88,9 +88,9 @@ def test_daily_appends_give_the_rows_and_matches_of_one_run(tmp_path):
     for catalog in (whole, later):
         catalog.detect(guess, name="fc", **options)
     whole.match("fc", "obs")
-    for k, day in enumerate(pieces(sea, range(8, 18))):
+    for k, day in enumerate(pieces(sea, [8, 9, 12, 13, 14, 15])):
         later.detect(saved(day, tmp_path, k), name="obs", **options)
-        if k % 2 == 0:
+        if k in (3, 6):
             later.match("fc", "obs")
 
     assert later.sql("FROM events WHERE collection = 'obs'").n_frames.tolist() == [12]

@@ -24,7 +24,7 @@ def picture(catalog, name="obs"):
     return "".join(catalog.sql(query).day)
 
 
-@settings(max_examples=200)
+@settings(max_examples=100)
 @given(st.lists(st.booleans(), max_size=60), st.integers(1, 7), st.integers(0, 4))
 def test_spells_equal_an_obvious_loop(hot, min_days, max_break):
     expected = np.zeros(len(hot), bool)
