@@ -4,11 +4,11 @@ The field is a seasonal cycle plus noise that is smooth over about a week and a 
 warm patches of 20 days planted in it.
 
 - Against marEx: from the NetCDF file to tracked events. evcat also measures, outlines and stores
-  every object and event, with `link="volume"`. marEx runs with its merging and its filling of
-  holes off, and with its exact percentile, the faster of its two here. It finds the hot days of
-  all years, but tracks only the first 1,400 days, and that time is scaled to the whole. It has no
-  five-day rule, so the two must agree only on the planted patches: each is one event of its own,
-  from its first day to its last.
+  every object and event, with `link="volume"`. marEx runs with its merging and its filling of holes
+  off, and with its exact percentile. It finds the hot days of all years, but tracks only the first
+  1,400 days, and that time is scaled to the whole. It has no five-day rule, so the two must agree
+  only on the planted patches: each is one event of its own, from its first day to its last. marEx's
+  tracker has a large cost per frame, which weighs more on a small grid.
 - Against NumPy: evcat's climatology and each cell's heatwave days, against nothing but one call of
   `np.percentile` for each day of the year. Once smoothed, those must equal evcat's threshold.
 """
