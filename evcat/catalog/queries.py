@@ -12,7 +12,9 @@ from evcat.store.result import Result
 from evcat.store.schemas import sql_files
 
 _NAME = re.compile(r"\s*(\w+)\s*")
-_OF_MATCHES = re.compile(r"matched_|contingency|_overlaps|_outcomes|catches", re.IGNORECASE)
+_OF_MATCHES = re.compile(
+    r"matched_|contingency|_overlaps|_outcomes|catches|track_scores", re.IGNORECASE
+)
 
 
 def sql(connection: Connection, query: str | None = None) -> Result:

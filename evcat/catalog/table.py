@@ -34,9 +34,6 @@ def table(connection: Connection, comparison: Names = None, **options: Any) -> R
     return tabulate(connection, comparison, read_options(options))
 
 
-table.__wrapped__ = make_request  # type: ignore[attr-defined]
-
-
 def tabulate(connection: Connection, comparison: Names, request: Request) -> Result:
     names = _chosen(connection.state, comparison, request)
     warn_if_behind(connection.state, names)

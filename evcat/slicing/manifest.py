@@ -3,6 +3,8 @@
 import json
 import os
 import re
+import unicodedata
+from collections import Counter
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -11,9 +13,10 @@ from typing import Any
 import numpy as np
 import pyarrow as pa
 
-from evcat.errors import InputError
+from evcat.errors import InputError, warn
 from evcat.slicing import UNASSIGNED
 from evcat.tabular import TIME, Table, open_text, read_table
+from evcat.tabular.table import MISSING
 
 MOST_BYTES = 32 << 20
 MOST_ROWS = 500_000
@@ -26,6 +29,7 @@ _RANGES = [
     ("time", ("start", "start_time", "start_date"), ("end", "end_time", "end_date")),
     ("init_time", ("init_start", "start_init"), ("init_end", "end_init")),
 ]
+_NUMBER = re.compile(r"[-+]?\d+(\.\d*)?(e[-+]?\d\d?)?", re.ASCII)
 _SHAPE = 'Write it as {"schema_version": "1", "rows": [{"time": "2023-06", "enso": "warm"}]}.'
 
 
@@ -205,11 +209,33 @@ def _after(times: np.ndarray, units: np.ndarray) -> np.ndarray:
     return stop
 
 
+def _labels(name: str, cells: Counter[str]) -> dict[str, str]:
+    """The slice of each cell's text, so that one value typed in two ways is not two slices."""
+    keys = {c: " ".join(unicodedata.normalize("NFKC", c).casefold().split()) for c in cells}
+    numbers = {c: key for c, key in keys.items() if key not in MISSING}
+    if numbers and all(map(_NUMBER.fullmatch, numbers.values())):
+        whole = {c: f"{float(n):.0f}" for c, n in numbers.items() if _is_whole_float(n)}
+        return {cell: whole.get(cell, numbers.get(cell, "")) for cell in cells}
+    usual: dict[str, str] = {}
+    for cell, _ in cells.most_common():
+        usual.setdefault(keys[cell].rstrip("."), " ".join(cell.split()))
+    label_of = {cell: usual[keys[cell].rstrip(".")] for cell in cells}
+    if others := [cell for cell in cells if label_of[cell].split() != cell.split()]:
+        warn(f"In the manifest's {name}, {others[0]!r} is read as {label_of[others[0]]!r}.")
+    return label_of
+
+
+def _is_whole_float(number: str) -> bool:
+    """`3.0` is the slice 3, while `03` and `3.10` stay as they are."""
+    return not number.lstrip("+-").isdigit() and float(number).is_integer()
+
+
 def _axis(table: Table, name: str, on: str, start: np.ndarray, stop: np.ndarray) -> Axis:
     texts = table.text(name)
-    labels = [label for label in dict.fromkeys(texts) if label not in ("", UNASSIGNED)]
+    label_of = _labels(name, Counter(texts))
+    labels = [label for label in dict.fromkeys(label_of.values()) if label not in ("", UNASSIGNED)]
     code_of = {label: code for code, label in enumerate(labels)}
-    codes = np.array([code_of.get(text, len(labels)) for text in texts])
+    codes = np.array([code_of.get(label_of[text], len(labels)) for text in texts])
     rows = np.flatnonzero(codes < len(labels))
     rows = rows[np.argsort(start[rows], kind="stable")]
     start, codes, reached = start[rows], codes[rows], np.maximum.accumulate(stop[rows])

@@ -47,6 +47,7 @@ class Connection:
             }
         )
         self.db.execute("SET TimeZone = 'UTC'; SET enable_progress_bar = false")
+        self.db.execute("SET allowed_configs = ['memory_limit', 'threads']")  # For _close_pairs.
         self.db.execute("SET lock_configuration = true")
         self._functions: set[str] = set()
         self._waiting = {**sql_files("views"), **sql_files("macros")}

@@ -75,6 +75,20 @@ def test_a_row_covers_the_period_that_it_names(columns, first, last):
     assert labels({**columns, "a": ["x"]}, first - 1, first, last, last + 1) == [REST, *"xx", REST]
 
 
+@pytest.mark.parametrize(
+    ("cells", "expected"),
+    [
+        (["EL NIÑO", "El Niño", "El\xa0Niño.", "El Niño"], ["El Niño"] * 4),
+        (["1.0", "１", "n/a", "2E+00"], ["1", "1", REST, "2"]),
+        (["NA", "EP", "", "007"], ["NA", "EP", REST, "007"]),
+        (["3.1", "3.10", "03", "3"], ["3.1", "3.10", "03", "3"]),
+    ],
+)
+def test_one_value_typed_in_two_ways_is_one_slice(cells, expected):
+    years = ["2020", "2021", "2022", "2023"]
+    assert labels({"year": years, "a": cells}, *years) == expected
+
+
 def test_ranges_agree_with_a_search_of_every_row():
     draw, days = np.random.default_rng(0), np.arange("2020-01-01", "2020-02-15", dtype="M8[D]")
     for _ in range(200):
