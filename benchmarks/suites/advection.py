@@ -2,15 +2,17 @@
 
 The currents are drifting eddies of up to 0.6 m/s in a closed basin: 256 × 512 cells of ⅛°, daily,
 in float32 NetCDF. All tools take the same file and 50,000 random seeds, and run RK4 in steps of an
-hour, on one thread, in a fresh process. Imports and compiling are left out, and times are CPU times.
+hour, on one thread, in a fresh process. Times are CPU times, without imports and compiling.
 
 - Steps: 5 days with the field in memory, and no output.
 - File to stored tracks: 5 days, from opening the file to positions every 6 h on disk. evcat also
-  stores each track's line, and commits. Parcels 4 and OpenDrift run the first day, and their time is
-  multiplied by 5.
+  stores each track's line, and commits. Parcels 4 and OpenDrift run the first day, and their
+  time is multiplied by 5.
 - Threads: wall time of the steps, for 400,000 seeds.
 - Memory: the peak of the whole process. The million particles step 3 h, which does not change it.
 - Pair dispersion: pairs 1 km apart, 41 ages, chance pairs included, through `Catalog.dispersion`.
+  The time per pair and age for 200,000 pairs over that for 50,000: 1 if it is in step with the
+  work, and 4 if all pairs were compared. The larger run spills more to disk.
 - Agreement: end points after 5 days on the real Mediterranean currents of ../shared/data, where
   present, for the tracks that stay three cells from any coast. Parcels' Earth is matched to ours.
 """
@@ -177,7 +179,7 @@ def pair_dispersion(n: int) -> Iterator[Row]:
     few, many = (f"{cost.result:,} pairs × ages: {cost}" for cost in costs)
     growth = (costs[1].cpu / costs[1].result) / (costs[0].cpu / costs[0].result)
     yield Row(
-        "pair dispersion: time per pair and age, many against few", many, few, growth, "<= 1.3"
+        "pair dispersion: time per pair and age, many against few", many, few, growth, "<= 2"
     )
     yield Row(f"MiB for the dispersion of {n:,} pairs", many, "", costs[1].peak_mib, "<= 1024")
 

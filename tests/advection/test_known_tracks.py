@@ -227,3 +227,21 @@ def test_random_walks_among_islands_never_stand_on_land(coast):
     row, column = ((moving.lat + 90) // 2).clip(0, 89), (moving.lon + 1) % 360 // 2
     assert len(moving) > 40 and not land[row.astype(int), column.astype(int)].any()
     assert set(tracks.status) == {"active" if coast == "slide" else "beached"}
+
+
+@pytest.mark.parametrize("side", [0.5, -0.5])
+def test_a_turned_c_grid_gives_the_tracks_of_its_centres(side):
+    """Faces east and north of their cells, as in NEMO, or west and south, as in WRF."""
+
+    def component(name, di, dj):
+        grid = turned(0, 0, ("", ""))[name]
+        i, j = np.meshgrid(np.arange(-20, 21) + di, np.arange(-20, 21) + dj)
+        lon, lat = 179.9 + (i * 0.75**0.5 - j / 2) / 10, 60 + (i / 2 + j * 0.75**0.5) / 20
+        values = {"u": 0.03 * (i - j), "v": 0.02 * (i + j)}[name]
+        return grid.copy(data=values).assign_coords(lon=(grid.dims, lon), lat=(grid.dims, lat))
+
+    run = {"seed": (179.7, 60.2), "duration": "1d"}
+    true = end([component("u", 0, 0), component("v", 0, 0)], vectors="grid", **run)
+    found = end([component("u", side, 0), component("v", 0, side)], **run)
+    assert SPHERE.inv(179.7, 60.2, true.lon, true.lat)[2] > 5000
+    assert SPHERE.inv(found.lon, found.lat, true.lon, true.lat)[2] < 10
