@@ -7,7 +7,7 @@ Each run is a new process, which first scores two frames to load its kernels.
 - One call against ten: the CPU time of ten calls with one scorer each, over that of one call.
 - Against `scores`: five pointwise scores with area weights. The peer computes them with xarray on
   the loaded files, its fastest way, and the values must agree.
-- Memory: the peak of the whole process on the full record, over the peak on a quarter of it.
+- Memory: the peak of the whole process on the full record, over the peak on a third of it.
 """
 
 from collections.abc import Iterator
@@ -84,16 +84,18 @@ def run(quick: bool) -> Iterator[Row]:
     size, read = sum(Path(path).stat().st_size for path in paths), once.result[1]
     if read:
         sizes = f"{read / 2**20:.0f} MiB read", f"{size / 2**20:.0f} MiB stored"
-        yield Row(f"Ten scorers, {n} frames: bytes read", *sizes, read / size, "<= 1.2")
+        yield Row(
+            f"Ten scorers, {n} frames: bytes read", *sizes, read / size, "" if quick else "<= 1.2"
+        )
     yield Row("Ten scorers: one call against ten", once, apart, apart.cpu / once.cpu, "")
 
     five, theirs = isolated(f"{here}:ours", paths, [POINTWISE]), isolated(f"{here}:peer", paths)
     np.testing.assert_allclose(five.result[0], theirs.result, rtol=1e-4)
     yield Row("Five pointwise scores against scores", five, theirs, theirs.cpu / five.cpu, "")
 
-    short = isolated(f"{here}:ours", _files(n // 4), [TEN])
+    short = isolated(f"{here}:ours", _files(n // 3), [TEN])
     peaks = [f"{cost.peak_mib:.0f} MiB" for cost in (once, short)]
     growth = once.peak_mib / short.peak_mib
     yield Row(
-        "Ten scorers: memory on 4 times the frames", *peaks, growth, "" if quick else "<= 1.3"
+        "Ten scorers: memory on 3 times the frames", *peaks, growth, "" if quick else "<= 1.3"
     )

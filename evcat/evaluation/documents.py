@@ -1,5 +1,6 @@
 """YAML and JSON files that people write, within limits on size and depth."""
 
+import json
 import os
 from pathlib import Path
 from typing import Any
@@ -55,6 +56,18 @@ def _check_size(data: bytes) -> None:
             raise yaml.YAMLError(f"it holds more than {MOST_VALUES:,} values")
 
 
+def _json_as_yaml(data: bytes) -> bytes:
+    """The same document without the escapes that YAML lacks."""
+
+    def once_each(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+        if len(members := dict(pairs)) < len(pairs):
+            raise ValueError("a key is repeated")
+        return members
+
+    document = json.loads(data, parse_float=str, object_pairs_hook=once_each)
+    return json.dumps(document, ensure_ascii=False).encode()
+
+
 def read_mapping(path: str | os.PathLike[str]) -> dict[str, Any]:
     """A file's top-level mapping, of text, lists and further mappings."""
     if not (path := Path(path).expanduser()).is_file():
@@ -65,14 +78,18 @@ def read_mapping(path: str | os.PathLike[str]) -> dict[str, Any]:
         )
     data = path.read_bytes()
     try:
+        if path.suffix.lower() == ".json":
+            data = _json_as_yaml(data)
         _check_size(data)
         document = yaml.load(data, _Loader)
-    except yaml.YAMLError as error:
-        mark = getattr(error, "problem_mark", None)
-        reason = getattr(error, "problem", None) or " ".join(str(error).split())
+    except (yaml.YAMLError, ValueError, RecursionError) as error:
+        reason, place = getattr(error, "problem", None) or " ".join(str(error).split()), ""
+        if mark := getattr(error, "problem_mark", None):
+            line = b"".join(data.splitlines()[mark.line : mark.line + 1]).decode(errors="replace")
+            place = f", line {mark.line + 1} ({line[:60]!r}),"
         raise InputError(
-            f"{path}{f', line {mark.line + 1}' if mark else ''} cannot be read: {reason}. "
-            "Correct it, and save it as UTF-8."
+            f"{path}{place} cannot be read: {reason}. Correct it: use plain spaces, and "
+            "save it as UTF-8."
         ) from None
     if not isinstance(document, dict):
         raise InputError(f"{path} must hold lines of the form name: value.")

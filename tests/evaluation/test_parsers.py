@@ -120,6 +120,12 @@ def test_bad_yaml_is_refused_with_its_cause(tmp_path, text, message):
         evcat.evaluate(config=path)
 
 
+def test_json_keeps_its_escapes_and_its_digits(tmp_path):
+    (path := tmp_path / "run.json").write_text(r'{"a": "\ud83c\udf00", "b": [1.10, true]}')
+
+    assert read_mapping(path) == {"a": "\U0001f300", "b": ["1.10", "true"]}
+
+
 def test_yaml_tags_build_no_objects(tmp_path):
     (path := tmp_path / "run.yaml").write_text("a: !!python/object/apply:os.getcwd []")
 
