@@ -1,0 +1,59 @@
+"""A collection of events on its own."""
+
+from evcat.catalog.showing.outcomes import MOST_DOTS, event_labels, window
+from evcat.catalog.showing.source import Source
+from evcat.reporting.blocks import Table, text
+from evcat.reporting.charts import curves, maps
+from evcat.reporting.figure import Figure
+from evcat.store.connection import literal
+
+
+def strongest(source: Source, name: str, limit: int) -> Table:
+    record = source.collections[name]
+    table = source.query(
+        "The strongest events",
+        f"SELECT\n    start_time, end_time, init_time, member, class, "
+        f"{'lon, lat' if source.on_earth else 'x, y'},\n    peak, duration_hours, max_area, event_id\n"
+        f"FROM events\nWHERE collection = {literal(name)}\n"
+        f"ORDER BY peak{'' if record.get('below') else ' DESC'}, start_time, event_id\nLIMIT {limit}",
+        labels=event_labels(source, record),
+    )
+    if _is_series(table):
+        table.hidden = ["x", "y", "max_area"]
+    return table
+
+
+def _is_series(table: Table) -> bool:
+    """Whether all events lie in one place, so that a map says nothing."""
+    return len({tuple(map(row.get, ("x", "y", "lon", "lat"))) for row in table.rows}) < 2
+
+
+def figures(source: Source, name: str) -> tuple[Figure | None, Figure | None]:
+    """The map and the timeline of the strongest events."""
+    table, record = strongest(source, name, MOST_DOTS // 2), source.collections[name]
+    peak, total = table.labels["peak"], record["summary"]["n_events"]
+    rows = [
+        {"x": row.get("lon", row.get("x")), "y": row.get("lat", row.get("y"))}
+        | {"peak": row["peak"], "area": row["max_area"]}
+        | {"start": row["start_time"].isoformat() + "Z", "end": row["end_time"].isoformat() + "Z"}
+        | {
+            "tip": {
+                "Start": text(row["start_time"]),
+                "End": text(row["end_time"]),
+                "Peak": text(row["peak"]),
+            }
+        }
+        for row in table.rows
+    ]
+    if not rows:
+        return None, None
+    about = (
+        f"{total:,} events"
+        if len(rows) == total
+        else f"The strongest {len(rows):,} of {total:,} events"
+    )
+    timeline = curves.timeline(rows, f"Events of {name} in time", about, peak)
+    if _is_series(table):
+        return None, timeline
+    words = f"Events of {name}", f"{about}. Size shows area.", peak
+    return maps.events(rows, window(source, rows), *words, bool(record.get("below"))), timeline

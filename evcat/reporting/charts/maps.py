@@ -1,0 +1,150 @@
+"""Maps, in longitude and latitude or in the grid's own coordinates."""
+
+from typing import Any
+
+import numpy as np
+import xxhash
+
+from evcat.reporting import theme
+from evcat.reporting.figure import Figure, figure
+from evcat.reporting.theme import TIP, Row, Spec, category, distinct, layer, quantity
+from evcat.reporting.window import Window
+
+OUTCOMES = {"hit": "Hit", "miss": "Miss", "false_alarm": "False alarm"}
+_WRAPPED = "((datum.value + 540) % 360 - 180)"
+_DEGREES = "format(abs({0}), '.4~f') + '°' + ({0} % 180 == 0 ? '' : {0} > 0 ? '{1}' : '{2}')"
+_VERTICES: list[Spec] = [{"flatten": ["x", "y"]}, {"window": [{"op": "row_number", "as": "step"}]}]
+_PATH = {"detail": {"field": "ring"}, "order": {"field": "step", "type": "quantitative"}}
+_ZOOM = {
+    "name": "zoom",
+    "bind": "scales",
+    "select": {
+        "type": "interval",
+        "zoom": "wheel![event.ctrlKey || event.metaKey]",
+        "translate": "[mousedown, window:mouseup] > window:mousemove!",
+    },
+}
+
+
+def _map(
+    title: str,
+    about: Any,
+    window: Window,
+    layers: list[Spec],
+    land: Window | None = None,
+    **more: Any,
+) -> Figure:
+    rings, axes = (land or window).land, {}
+    labels = _DEGREES.format(_WRAPPED, "E", "W"), _DEGREES.format("datum.value", "N", "S")
+    for name, edges, text in zip("xy", (window.edges[:2], window.edges[2:]), labels, strict=True):
+        axis = {"grid": False, "domain": False, **({"labelExpr": text} if window.on_earth else {})}
+        axes[name] = quantity(
+            name, scale={"domain": edges, "nice": False, "zero": False}, axis=axis
+        )
+    datasets = more.pop("datasets", {})
+    if rings:
+        name = "land_" + xxhash.xxh3_64_hexdigest(repr(land or window).encode())
+        datasets[name] = rings
+        shore = {"type": "line", "stroke": theme.COAST, "strokeWidth": 0.6, "aria": False}
+        shore["strokeJoin"] = "round"
+        layers = [
+            layer(name, {**shore, "fill": fill}, {"filter": f"datum.level % 2 == {odd}"}, *_VERTICES, **_PATH)
+            for odd, fill in ((1, theme.LAND), (0, "white"))
+        ] + layers  # fmt: skip
+    for part in layers:
+        part["mark"] = {**part["mark"], "clip": True}
+    more = {"width": 640, "view": {"stroke": theme.COAST}, "encoding": axes, **more}
+    return figure(title, about, layers, aspect=window.aspect, datasets=datasets, **more)
+
+
+def _placed(rows: list[Row], window: Window) -> list[Row]:
+    xs = window.shift([row["x"] for row in rows]).round(window.digits + 1).tolist()
+    return [
+        {**row, "x": x, "y": round(row["y"], window.digits + 1)}
+        for row, x in zip(rows, xs, strict=True)
+    ]
+
+
+def outcomes(rows: list[Row], window: Window, about: Any, live: bool = False) -> Figure:
+    """Rows have `x`, `y`, `outcome` and `tip`. If `live`, also `key`, `season` and `lead`, and the
+    page filters and chooses through the parameters."""
+    rows = [{**row, "outcome": OUTCOMES[row["outcome"]]} for row in _placed(rows, window)]
+    rows.sort(key=lambda row: row["outcome"] != "Hit")
+    names = [*OUTCOMES.values()]
+    size = float(np.clip(1400 / len(rows) ** 0.5, 20, 90))
+    dots = layer(
+        "outcomes",
+        {"type": "point", "filled": True, "size": size, "opacity": 0.85, "aria": False}
+        | {"stroke": "white", "strokeWidth": 0.4, "cursor": "pointer"},
+        color=category("outcome", names, ["#4477aa", "#aa3344", theme.YELLOW]),
+        shape=category("outcome", names, ["circle", "triangle-up", "square"]),
+        tooltip=TIP,
+    )
+    layers, params = [dots], []
+    if live:
+        params = [{"name": name, "value": "all"} for name in ("season", "lead", "outcome")]
+        kept = " && ".join("({0} === 'all' || datum.{0} === {0})".format(p["name"]) for p in params)
+        params.append({"name": "chosen", "value": -1})  # type: ignore[dict-item]
+        dots |= {"transform": [{"filter": kept}], "name": "dots", "params": [_ZOOM]}
+        ring = {"type": "point", "size": 330, "stroke": theme.INK, "strokeWidth": 2, "opacity": 1}
+        layers.append(layer("outcomes", ring, {"filter": "datum.key === chosen"}))
+    title = "Hits, misses and false alarms"
+    return _map(title, about, window, layers, datasets={"outcomes": rows}, params=params)
+
+
+def outlines(event: Row, window: Window, land: Window | None = None) -> Figure:
+    """One event through time: `rings` of each `side` and `frame`, the frames' `times`, and the
+    `frame` that is filled in. The page swaps in another event's."""
+    sides = ["Observed", "Forecast"]
+    colour = category("side", sides, [theme.BLUE, theme.ORANGE])
+    style = {**_PATH, "stroke": colour, "strokeDash": category("side", sides, [[1, 0], [5, 2]])}
+    line = {"type": "line", "aria": False, "strokeJoin": "round"}
+    now, fill = {"filter": "datum.frame == frame"}, {**colour, "legend": None}
+    layers = [
+        layer("rings", {**line, "strokeWidth": 1, "opacity": 0.3}, *_VERTICES, **style),
+        layer("rings", {**line, "fillOpacity": 0.2, "strokeWidth": 0}, now, {"filter": "!datum.hole"}, *_VERTICES, **_PATH, fill=fill),
+        layer("rings", {**line, "strokeWidth": 2}, now, *_VERTICES, **style),
+    ]  # fmt: skip
+    params = [{"name": name, "value": event[name]} for name in ("frame", "times")]
+    about = {
+        "expr": "'Filled: ' + times[frame] + (length(times) > 1 ? '. Faint: other times.' : '')"
+    }
+    more = {"width": 400, "datasets": {"rings": event["rings"]}, "params": params}
+    return _map("Outlines through time", about, window, layers, land, **more)
+
+
+def events(
+    rows: list[Row], window: Window, title: str, about: str, peak: str, below: bool
+) -> Figure:
+    """Rows have `x`, `y`, `peak`, `area` and `tip`, and come strongest first."""
+    scale = {"scheme": {"name": "viridis", "extent": [0.92, 0]}, "reverse": below}
+    dots = layer(
+        _placed(rows[::-1], window),
+        {"type": "circle", "opacity": 0.8, "stroke": "white", "strokeWidth": 0.5, "aria": False},
+        color=quantity("peak", peak, scale=scale, legend={"gradientThickness": 10}),
+        size=quantity("area", scale={"range": [14, 260]}, legend=None),
+        tooltip=TIP,
+    )
+    return _map(title, about, window, [dots])
+
+
+def tracks(rows: list[Row], on_earth: bool, title: str, about: str) -> Figure:
+    """Each row is a track: its `side`, its `tip`, and lists `x` and `y`."""
+    window = Window.around(*(np.concatenate([row[c] for row in rows]) for c in "xy"), on_earth)
+    paths, starts = [], []
+    for row in rows:
+        x, y = window.shift(row["x"]).round(window.digits), np.round(row["y"], window.digits)
+        starts.append({**row, "x": x[0], "y": y[0]})
+        jumps = np.flatnonzero((abs(np.diff(x)) > 180) & on_earth) + 1
+        for xs, ys in zip(np.split(x, jumps), np.split(y, jumps), strict=True):
+            paths.append({**row, "x": xs, "y": ys, "ring": len(paths)})
+    sides = distinct(rows, "side")
+    colour = category("side", sides, [theme.BLUE, theme.ORANGE], legend=len(sides) > 1)
+    line = {"type": "line", "opacity": 0.75, "strokeJoin": "round", "aria": False}
+    line["strokeWidth"] = 1.5 if len(rows) < 100 else 0.9
+    dot = {"type": "circle", "size": 14, "opacity": 1, "aria": False}
+    layers = [
+        layer(paths, line, *_VERTICES, **_PATH, stroke=colour, tooltip=TIP),
+        layer(starts, dot, fill={**colour, "legend": None}, tooltip=TIP),
+    ]
+    return _map(title, about, window, layers)

@@ -1,0 +1,167 @@
+"""Figures of contingency tables: the performance diagram, scores along a key, and the scorecard."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from evcat.reporting import theme
+from evcat.reporting.figure import Figure, figure
+from evcat.reporting.theme import TIP, Row, category, distinct, label, layer, quantity
+
+_BIASES = (0.25, 0.5, 1, 2, 4)
+_VERDICTS = {"better": "#a9cdec", "no clear difference": "#f1f3f5", "worse": "#f6c3a0"}
+_SIGNS = {"better": " ▲", "worse": " ▼"}
+
+
+def estimate(row: Row, score: str) -> str:
+    """A score, with its interval if it has one."""
+    value, low, high = (row.get(score + end) for end in ("", "_low", "_high"))
+    if value is None:
+        return "undefined"
+    limits = "" if low is None else f" ({theme.number(low)} to {theme.number(high)})"
+    return theme.number(value) + limits
+
+
+def slice_name(row: Row, keys: Sequence[str]) -> str:
+    """The values of a row's keys, as text."""
+    values = [f"{row[key]:g}" if isinstance(row[key], float) else row[key] for key in keys]
+    if "month" in keys and row["month"]:
+        values[keys.index("month")] = theme.MONTHS[row["month"] - 1]
+    return ", ".join("none" if value is None else str(value) for value in values) or "all"
+
+
+def _less(value: float | None) -> float | None:
+    return None if value is None else 1 - value
+
+
+def performance(rows: list[Row], keys: Sequence[str], subtitle: str) -> Figure | None:
+    """POD against success ratio, over curves of equal CSI and rays of equal bias. Roebber (2009)."""
+    points = [
+        {
+            **{"comparison": row["comparison"], "slice": slice_name(row, keys)},
+            **{
+                "x": 1 - row["far"],
+                "x0": _less(row.get("far_high")),
+                "x1": _less(row.get("far_low")),
+            },
+            **{"y": row["pod"], "y0": row.get("pod_low"), "y1": row.get("pod_high")},
+            "tip": {"Comparison": row["comparison"], "Slice": slice_name(row, keys)}
+            | {label(score): estimate(row, score) for score in ("pod", "far", "csi")},
+        }
+        for row in rows
+        if row["pod"] is not None and row["far"] is not None
+    ]
+    if not points:
+        return None
+    names, slices = distinct(points, "comparison"), distinct(points, "slice")
+    colour = category(
+        *(("comparison", names) if len(names) > 1 else ("slice", slices)), theme.SERIES
+    )
+    shape = category("slice", slices, theme.SHAPES) if len(slices) > 1 else {"value": "circle"}
+    unit = {"scale": {"domain": [0, 1]}, "axis": {"grid": False}}
+    x = quantity("x", "Success ratio (1 − FAR)", **unit)
+    y = quantity("y", "Probability of detection (POD)", **unit)
+    contours = [
+        {"line": csi, "x": round(ratio, 4), "y": round(1 / (1 / csi - 1 / ratio + 1), 4)}
+        for csi in np.arange(1, 10) / 10
+        for ratio in np.geomspace(csi, 1, 30)
+    ]
+    ends = [{"line": b, "x": min(1, 1 / b), "y": min(1, b), "text": f"{b:g}"} for b in _BIASES]
+    rays = [{"line": bias, "x": 0, "y": 0} for bias in _BIASES] + ends
+    marks = [{"x": 1, "y": csi / 10, "text": f"0.{csi}"} for csi in range(1, 10)]
+    guide = {"x": x, "y": y, "detail": {"field": "line"}}
+    small = {"type": "text", "fontSize": 10, "color": theme.MUTED}
+    bar = {"type": "rule", "opacity": 0.55, "strokeWidth": 1.5}
+    plain_colour = {"stroke": {**colour, "legend": None}}
+    dot = {"type": "point", "filled": True, "size": 110, "opacity": 1}
+    layers = [
+        layer(contours, {"type": "line", "color": "#cfd8e0", "strokeWidth": 1}, **guide),
+        layer(rays, {"type": "line", "color": theme.COAST, "strokeWidth": 1, "strokeDash": [3, 4]}, **guide),
+        layer(marks, {**small, "align": "right", "dx": -3, "dy": -7}, x=x, y=y, text={"field": "text"}),
+        layer(ends, {**small, "align": "left", "dx": 3, "dy": -6, "fontStyle": "italic"}, x=x, y=y, text={"field": "text"}),
+        layer(points, bar, x={**x, "field": "x0"}, x2={"field": "x1"}, y=y, **plain_colour),
+        layer(points, bar, y={**y, "field": "y0"}, y2={"field": "y1"}, x=x, **plain_colour),
+        layer(points, dot, x=x, y=y, color=colour, shape=shape, tooltip=TIP),
+    ]  # fmt: skip
+    about = [subtitle, "Curves: CSI. Dashes: bias. Perfect is at the top right."]
+    return figure("Performance diagram", about, layers, width=360, aspect=0.8)
+
+
+def along(rows: list[Row], key: str, scores: Sequence[str], subtitle: str) -> Figure | None:
+    """Scores against a key, with their intervals. Several comparisons show the first score alone."""
+    several = len(distinct(rows, "comparison")) > 1
+    scores = scores[:1] if several else scores
+    rows = [row for row in rows if row[key] is not None]
+    numeric = key != "month" and all(isinstance(row[key], int | float) for row in rows)
+    days = numeric and key.endswith("_hours") and any(row[key] > 120 for row in rows)
+    points = [
+        {
+            "series": row["comparison"] if several else label(score),
+            "x": row[key] / (24 if days else 1) if numeric else slice_name(row, [key]),
+            **{"y": row[score], "y0": row.get(f"{score}_low"), "y1": row.get(f"{score}_high")},
+            "tip": {"Comparison": row["comparison"], label(key): slice_name(row, [key])}
+            | {label(score): estimate(row, score)},
+        }
+        for score in scores
+        for row in rows
+    ]
+    if len({point["x"] for point in points if point["y"] is not None}) < 2:
+        return None
+    title, places = (
+        label(key).replace("(h)", "(days)" if days else "(hours)"),
+        distinct(points, "x"),
+    )
+    if numeric:
+        whole = {"tickMinStep": 1, "format": "d"} if all(x % 1 == 0 for x in places) else {}
+        x = quantity("x", title, scale={"zero": False, "nice": False}, axis=whole)
+    else:
+        places = [month for month in theme.MONTHS if month in places] if key == "month" else places
+        scale = {"domain": places, "type": "point", "padding": 0.2}
+        x = {
+            "field": "x",
+            "type": "ordinal",
+            "title": None,
+            "scale": scale,
+            "axis": {"labelAngle": 0},
+        }
+    rates = {*scores} <= {"pod", "far", "csi", "f1"}
+    y = quantity("y", label(scores[0]) if len(scores) == 1 else "Score")
+    y["scale"] = {"domain": [0, 1]} if rates else {}
+    names = distinct(points, "series")
+    styles = theme.lines("series", names)
+    tint = {**styles["color"], "legend": None}
+    dots = {"type": "circle", "size": 30, "opacity": int(len(places) <= 30)}
+    layers = [
+        layer(None, {"type": "area", "opacity": 0.12}, x=x, y={**y, "field": "y0"}, y2={"field": "y1"}, fill=tint),
+        layer(None, {"type": "line", "strokeWidth": 2}, x=x, y=y, **styles),
+        layer(None, dots, x=x, y=y, fill=tint, tooltip=TIP),
+    ]  # fmt: skip
+    name = label(key).removesuffix(" (h)").lower()
+    return figure(f"Skill by {name}", subtitle, layers, data={"values": points}, height=288)
+
+
+def scorecard(cells: list[Row], title: str, subtitle: str | list[str]) -> Figure | None:
+    """Each cell has a `row`, a `column`, a `text`, a `tip` and a `verdict`: better, worse or None."""
+    if not cells:
+        return None
+    cells = [
+        cell | {"text": cell["text"] + _SIGNS.get(cell["verdict"], "")}
+        | {"verdict": cell["verdict"] or "no clear difference"}
+        for cell in cells
+    ]  # fmt: skip
+    rows, columns = distinct(cells, "row"), distinct(cells, "column")
+    axis = {"domain": False, "ticks": False, "labelColor": theme.INK, "labelFontSize": 12}
+    axis |= {"labelPadding": 8, "labelLimit": 260, "labelOverlap": False}
+    width = 84 * len(columns)
+    above = {**axis, "orient": "top", "labelAngle": 0, "labelLimit": 82}
+    place = {
+        "x": {"field": "column", "title": None, "scale": {"domain": columns}, "axis": above},
+        "y": {"field": "row", "title": None, "scale": {"domain": rows}, "axis": axis},
+    }
+    colour = category("verdict", [*_VERDICTS], [*_VERDICTS.values()], legend=False)
+    layers = [
+        layer(None, {"type": "rect", "stroke": "white", "strokeWidth": 3}, fill=colour, tooltip=TIP, **place),
+        layer(None, {"type": "text", "fontSize": 12, "color": theme.INK}, text={"field": "text"}, tooltip=TIP, **place),
+    ]  # fmt: skip
+    size = {"width": width, "height": 27 * len(rows), "usermeta": {"fixed": True}}
+    return figure(title, subtitle, layers, data={"values": cells}, **size)

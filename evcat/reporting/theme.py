@@ -1,0 +1,106 @@
+"""Colours and wording that all figures and tables share.
+
+The colours are Paul Tol's schemes for colour-blind readers, and shape or dash repeats each one.
+"""
+
+from collections.abc import Iterable
+from typing import Any
+
+Row = dict[str, Any]
+Spec = dict[str, Any]
+
+INK, MUTED, RULE, LAND, COAST = "#1f2933", "#5f6b76", "#e4e8ec", "#f0efe9", "#b4b8b4"
+BLUE, RED, YELLOW, ORANGE = "#004488", "#bb5566", "#ddaa33", "#ee7733"
+SERIES = [BLUE, ORANGE, "#33bbee", "#aa3377", "#009988", "#999933", "#cc3311", "#882255", "#777777"]
+SHAPES = ["circle", "square", "triangle-up", "diamond", "cross", "triangle-down"]
+DASHES = [[1, 0], [7, 3], [2, 2], [8, 3, 2, 3]]
+SEASONS = ["DJF", "MAM", "JJA", "SON"]
+MONTHS = ["Jan", "Feb", "Mar", "Apr", "May", "Jun", "Jul", "Aug", "Sep", "Oct", "Nov", "Dec"]
+
+_LABELS = {
+    **{name: name.upper() for name in ("pod", "far", "csi", "pofd", "ets", "hss", "pss", "sedi")},
+    **{"f1": "F1", "ade": "ADE", "fde": "FDE", "min_ade": "Min ADE", "min_fde": "Min FDE"},
+    **{"frequency_bias": "Bias", "n_frames": "Frames", "liu_weisberg_skill": "Liu–Weisberg skill"},
+    **{"lead_hours": "Lead (h)", "onset_lead_hours": "Lead at onset (h)", "age_hours": "Age (h)"},
+    **{"horizon_hours": "Horizon (h)", "duration_hours": "Duration (h)", "source_uri": "Source"},
+    **{"model_ref": "Model", "evcat_version": "Version", "commit_id": "Commit"},
+}
+
+CONFIG = {
+    "font": "Helvetica, Arial, Liberation Sans, sans-serif",
+    "background": "white",
+    "view": {"stroke": None},
+    "title": {"anchor": "start", "frame": "group", "fontSize": 14, "color": INK, "offset": 8}
+    | {"subtitleColor": MUTED, "subtitleFontSize": 11.5},
+    "axis": {"gridColor": RULE, "domainColor": COAST, "tickColor": COAST, "tickCount": 6}
+    | {"labelColor": MUTED, "labelFontSize": 11, "labelOverlap": True, "labelSeparation": 6}
+    | {"titleColor": INK, "titleFontSize": 12, "titleFontWeight": "normal", "titlePadding": 8},
+    "legend": {"orient": "bottom", "labelFontSize": 12, "labelColor": INK, "labelLimit": 320}
+    | {"titleFontWeight": "normal", "titleColor": MUTED, "offset": 10, "symbolOpacity": 1}
+    | {"layout": {"bottom": {"direction": "vertical", "margin": 4}}},
+    "concat": {"spacing": 32},
+}
+
+
+def label(column: str) -> str:
+    """A column's name, for people."""
+    words = column.removeprefix("n_").replace("_", " ")
+    return _LABELS.get(column, words[:1].upper() + words[1:])
+
+
+def number(value: float) -> str:
+    """Three digits or so.
+
+    >>> [number(value) for value in (0.5, 12.345, 1234.5, 2e-5, 0.0, 7)]
+    ['0.500', '12.3', '1,234', '2e-05', '0.000', '7']
+    """
+    size = abs(value)
+    if isinstance(value, int) or 100 <= size < 1e12:
+        return f"{value:,.0f}"
+    if 1e-3 <= size < 100 or size == 0:
+        return f"{value:.{3 - (size >= 10) * 2}f}"
+    return f"{value:.3g}"
+
+
+def distinct(rows: Iterable[Row], column: str) -> list[Any]:
+    return list(dict.fromkeys(row[column] for row in rows))
+
+
+def quantity(field: str, title: str | None = None, **more: Any) -> Spec:
+    return {"field": field, "type": "quantitative", "title": title, **more}
+
+
+def category(field: str, names: list[Any], styles: list[Any], legend: bool = True) -> Spec:
+    """A channel that gives each name a style. Long names stand under each other."""
+    wide = sum(len(str(name)) + 5 for name in names) > 48
+    longest = max((len(str(name)) for name in names), default=0)
+    return {
+        "field": field,
+        "type": "nominal",
+        "scale": {"domain": names, "range": [styles[k % len(styles)] for k in range(len(names))]},
+        "legend": {"title": None, "columns": max(1, 48 // (longest + 5)) if wide else 0}
+        if legend
+        else None,
+    }
+
+
+def lines(field: str, names: list[Any]) -> Spec:
+    """The channels that tell lines apart."""
+    return {"color": category(field, names, SERIES), "strokeDash": category(field, names, DASHES)}
+
+
+def layer(rows: list[Row] | str | None, mark: Spec, *transform: Spec, **encoding: Any) -> Spec:
+    """`rows` may name a data set, or be None for those of the enclosing specification."""
+    spec = {"mark": mark, "encoding": encoding, "transform": list(transform)}
+    if rows is None:
+        return spec
+    return {**spec, "data": {"name": rows} if isinstance(rows, str) else {"values": rows}}
+
+
+def rule(channel: str, value: float) -> Spec:
+    """A line at a reference value, such as that of a perfect forecast."""
+    mark = {"type": "rule", "color": MUTED, "strokeDash": [4, 3]}
+    return layer([{}], mark, **{channel: {"datum": value, "type": "quantitative"}})
+
+
+TIP = {"field": "tip", "type": "nominal"}
