@@ -190,7 +190,7 @@ def join(parts: list[Part]) -> Field:
     )
     joined = Field(
         var=first.var,
-        grid=first.piece.layout.grid,
+        grid=first.piece.layout.grid.shared(),
         frames=frames,
         calendar=first.timing.calendar,
         units=next((part.units for part in parts if part.units), None),

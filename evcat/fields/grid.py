@@ -4,12 +4,15 @@ import io
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
+from weakref import WeakValueDictionary
 
 import numpy as np
+import xxhash
 
 from evcat.fields import sphere
 
-_STRIP_CELLS = 100_000
+_STRIP_CELLS = 50_000
+_IN_USE: WeakValueDictionary[bytes, "Grid"] = WeakValueDictionary()
 
 
 @dataclass(frozen=True, eq=False)
@@ -192,6 +195,13 @@ class Grid:
         """Without what is cached."""
         return {name: getattr(self, name) for name in self.__dataclass_fields__}
 
+    def shared(self) -> "Grid":
+        """An equal grid that is in use, if there is one: its corners and areas are known."""
+        digest = xxhash.xxh3_128(repr(self.shape).encode())
+        for part in self.__getstate__().values():
+            digest.update(b"" if part is None else np.asarray(part).tobytes())
+        return _IN_USE.setdefault(digest.digest(), self)
+
     def to_bytes(self) -> bytes:
         buffer = io.BytesIO()
         parts = self.__getstate__()
@@ -201,7 +211,8 @@ class Grid:
     @classmethod
     def from_bytes(cls, data: bytes) -> "Grid":
         with np.load(io.BytesIO(data), allow_pickle=False) as parts:
-            return cls(**{name: part if part.ndim else part.item() for name, part in parts.items()})
+            grid = cls(**{name: part if part.ndim else part.item() for name, part in parts.items()})
+        return grid.shared()
 
 
 def _locate(

@@ -30,7 +30,7 @@ def open_table(path: str, date_order: str | None) -> Opened:
     variables = {}
     for name in (name for name in table.names if key(name) not in keys):
         texts = [text for text in table.text(name) if text.lower() not in MISSING]
-        words = sum(not re.match(r"[-+−.,]*\d", text) for text in texts)
+        words = sum(not re.match(r"\W*\d", text) for text in texts)
         if 2 * words < len(texts):
             label = re.split(r"[(\[]", name)[0].strip() or name
             variables[label] = ("time", table.numbers(name), {"units": table.unit(name) or ""})

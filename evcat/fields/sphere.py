@@ -13,7 +13,8 @@ def wrap(value: np.ndarray | float, start: float = -180.0, period: float = 360.0
 def to_vectors(lon: np.ndarray, lat: np.ndarray) -> np.ndarray:
     """Unit vectors, along a new last axis."""
     lon, lat = np.radians(lon), np.radians(lat)
-    return np.stack([np.cos(lat) * np.cos(lon), np.cos(lat) * np.sin(lon), np.sin(lat)], axis=-1)
+    ring = np.cos(lat)
+    return np.stack([ring * np.cos(lon), ring * np.sin(lon), np.sin(lat)], axis=-1)
 
 
 def to_lonlat(vectors: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
@@ -40,11 +41,23 @@ def offset(
 
 
 def quadrilateral_areas(corners: np.ndarray) -> np.ndarray:
-    """The km² of each cell of a mesh of unit vectors, shaped (ny + 1, nx + 1, 3)."""
+    """The km² of each cell of a mesh of unit vectors, shaped (ny + 1, nx + 1, 3).
 
-    def triangle(a: np.ndarray, b: np.ndarray, c: np.ndarray) -> np.ndarray:
-        volume = np.vecdot(a, np.cross(b - a, c - a))
-        return 2 * np.arctan2(volume, 1 + np.vecdot(a, b) + np.vecdot(b, c) + np.vecdot(c, a))
+    >>> face = to_vectors(np.array([[-45, 45]] * 2), np.array([[-35.26439] * 2, [35.26439] * 2]))
+    >>> round(float(4 * np.pi * RADIUS_KM**2 / quadrilateral_areas(face)[0, 0]), 6)  # Of a cube.
+    6.0
+    """
+    mesh = np.ascontiguousarray(np.moveaxis(corners, -1, 0))
+    a = mesh[:, :-1, :-1]
+    b, c, d = mesh[:, :-1, 1:] - a, mesh[:, 1:, 1:] - a, mesh[:, 1:, :-1] - a
+    normal = np.array([c[k - 2] * a[k - 1] - c[k - 1] * a[k - 2] for k in range(3)])
 
-    a, b, c, d = corners[:-1, :-1], corners[:-1, 1:], corners[1:, 1:], corners[1:, :-1]
-    return RADIUS_KM**2 * np.abs(triangle(a, b, c) + triangle(a, c, d))
+    def dot(u: np.ndarray, v: np.ndarray) -> np.ndarray:
+        return np.einsum("kji,kji->ji", u, v)
+
+    def triangle(side: np.ndarray) -> np.ndarray:
+        """Half the signed area between one side and the diagonal (Van Oosterom and Strackee)."""
+        return np.arctan2(dot(side, normal), 4 - dot(side, side) - diagonal + dot(side, c))
+
+    diagonal = dot(c, c)
+    return 2 * RADIUS_KM**2 * np.abs(triangle(b) - triangle(d))

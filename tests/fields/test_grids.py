@@ -69,6 +69,12 @@ def test_an_equal_area_projection_gives_equal_areas():
     assert grid.kind == "projected" and grid.areas == pytest.approx(100.0**2, 1e-4)
 
 
+def test_equal_grids_compute_their_areas_once():
+    first, second = (open_field(projected("polar")).grid for _ in range(2))
+    assert first.areas is second.areas is type(first).from_bytes(first.to_bytes()).areas
+    assert open_field(projected("lambert")).grid is not first
+
+
 def test_a_rotated_pole_grid_stored_across_zero():
     for rlon in (None, [358.0, 359, 0, 1, 2]):
         found = open_field(rotated(rlon))
