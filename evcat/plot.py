@@ -140,7 +140,7 @@ def outcomes(
 
 
 def outlines(catalog: _Held, event_id: int, comparison: str | None = None) -> Figure:
-    """The outlines through time of a forecast or observed event, and of its partner if it has one."""
+    """The outlines through time of a forecast or observed event, and of any partner."""
     source, name = _comparison(catalog, comparison, "events")
     own = f"{int(event_id)} IN (fc_event_id, obs_event_id)"
     rows = _outcomes.sample(source, name, 1, f"{own} AND outcome = 'hit'")
@@ -182,7 +182,10 @@ def tracks(catalog: _Held, name: str | None = None) -> Figure:
 
 
 def separation(catalog: _Held, comparison: Names = None, **options: Any) -> Figure:
-    """The mean distance of forecast tracks from observed ones by age, with `Catalog.table`'s options."""
+    """The mean distance of forecast tracks from observed ones, by age.
+
+    The options are those of `Catalog.table`.
+    """
     source = _source(catalog)
     names = source.choose("comparison", comparison, "tracks")
     warn_if_behind(source.state, names)
@@ -193,7 +196,7 @@ def separation(catalog: _Held, comparison: Names = None, **options: Any) -> Figu
 def dispersion(
     catalog: _Held, collection: Names = None, *, pairs_within: float | None = None
 ) -> Figure:
-    """Dispersion by age with its reference slopes: of tracks, or of pairs released so many km apart or less."""
+    """Dispersion by age, with reference slopes: of tracks, or of pairs released within some km."""
     source = _source(catalog)
     names = source.choose("collection", collection, "tracks")
     if pairs_within is not None and not 0 < pairs_within < np.inf:
@@ -281,7 +284,7 @@ def lines(
 
 
 def fields(frames: Mapping[str, Any]) -> Figure:
-    """Two-dimensional arrays side by side on one colour scale, each under its name, first row lowest."""
+    """Named 2-D arrays side by side, on one colour scale. The first row is drawn lowest."""
     arrays = {str(name): np.asarray(frame, float) for name, frame in frames.items()}
     if not arrays or any(a.ndim != 2 or not np.isfinite(a).any() for a in arrays.values()):
         raise InputError(

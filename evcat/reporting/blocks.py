@@ -46,6 +46,8 @@ def text(value: Any, column: str = "") -> str:
     if isinstance(value, int | float):
         if column in ("lon", "lat"):
             return f"{value:.2f}"
+        if column == "value" or column.endswith("peak"):  # In the field's own units, of any size.
+            return f"{value:.4g}"
         return (
             f"{value:.15g}" if column.endswith(_AS_THEY_ARE) and value % 1 == 0 else number(value)
         )
@@ -76,6 +78,12 @@ def tiles(row: Row, scores: Sequence[str], unit: str = "") -> str:
     return f'<div class="tiles">{found}</div>' if found else ""
 
 
+def _style(values: list[Any], column: str) -> str:
+    if any(type(value) in (int, float) for value in values):
+        return ' class="n"'
+    return ' class="long"' * any(len(text(value, column)) > 40 for value in values)
+
+
 def table(held: Table, keys: Sequence[int | None] = ()) -> str:
     """Columns without a value are left out. A row with a key chooses that event on the map."""
     if not held.rows:
@@ -83,7 +91,7 @@ def table(held: Table, keys: Sequence[int | None] = ()) -> str:
     first = held.rows[0]
     limits = {f"{name}_{end}" for name in first for end in ("low", "high")}
     columns = {
-        name: ' class="n"' * any(type(row[name]) in (int, float) for row in held.rows)
+        name: _style([row[name] for row in held.rows], name)
         for name in first
         if name not in (*limits, *held.hidden) and any(r[name] is not None for r in held.rows)
     }
@@ -101,10 +109,11 @@ def table(held: Table, keys: Sequence[int | None] = ()) -> str:
         )
         body.append(f"<tr{'' if key is None else f' data-key={key} tabindex=0'}>{cells}</tr>")
     how = "".join(f"<pre>{escape(code.strip())}</pre>" for code in (held.sql, held.command) if code)
+    how = how and f"<details><summary>SQL</summary>{how}</details>"
     return (
         f'<div class="table"><h3>{escape(held.title)}</h3><div class="scroll" tabindex="0"><table>'
         f"<thead><tr>{head}</tr></thead><tbody>{''.join(body)}</tbody></table></div>"
-        f"{''.join(map(note, held.notes))}{f'<details><summary>SQL</summary>{how}</details>' * bool(how)}</div>"
+        f"{''.join(map(note, held.notes))}{how}</div>"
     )
 
 
@@ -135,7 +144,8 @@ def only_for(comparison: int, *blocks: str) -> str:
     )
 
 
-def folded(held: Table) -> str:
-    """A table that opens on request. Its notes show at once."""
+def folded(held: Table, above: str) -> str:
+    """The table behind a figure, which opens on request. Its notes show at once."""
     inner = table(replace(held, notes=[]))
-    return "".join(map(note, held.notes)) + f"<details><summary>Table</summary>{inner}</details>"
+    notes = "".join(map(note, held.notes))
+    return f"<div>{above}{notes}<details><summary>Table</summary>{inner}</details></div>"

@@ -3,14 +3,12 @@
 import base64
 import gzip
 import json
-import os
 from collections.abc import Sequence
 from contextlib import suppress
 from functools import cache
 from html import escape
 from importlib.metadata import version
 from importlib.resources import files
-from pathlib import Path
 from string import Template
 from typing import Any
 
@@ -18,6 +16,10 @@ from evcat.errors import InputError
 from evcat.reporting import blocks
 from evcat.reporting.figure import Figure
 from evcat.store.export import write_file
+
+LIBRARY_CREDIT = (
+    "Figures: Vega and Vega-Lite, © University of Washington Interactive Data Lab, BSD 3-Clause."
+)
 
 
 class Page:
@@ -95,7 +97,7 @@ def _asset(name: str) -> str:
 
 @cache
 def _library() -> str:
-    """Vega, Vega-Lite and Vega-Embed. Bundling them takes seconds, so the result is kept on disk."""
+    """Vega, Vega-Lite and Vega-Embed. Bundling takes seconds, so the result is kept on disk."""
     import platformdirs
     import vl_convert
 
@@ -104,6 +106,6 @@ def _library() -> str:
         return kept.read_text(encoding="utf-8")
     script = vl_convert.javascript_bundle()  # type: ignore[call-arg]
     with suppress(OSError, InputError):
-        os.makedirs(kept.parent, exist_ok=True)
-        write_file(kept, lambda made: Path(made).write_text(script, encoding="utf-8"))
+        kept.parent.mkdir(parents=True, exist_ok=True)
+        write_file(kept, lambda made: made.write_text(script, encoding="utf-8"))
     return script

@@ -23,7 +23,12 @@ _LABELS = {
     **{"frequency_bias": "Bias", "n_frames": "Frames", "liu_weisberg_skill": "Liu–Weisberg skill"},
     **{"lead_hours": "Lead (h)", "onset_lead_hours": "Lead at onset (h)", "age_hours": "Age (h)"},
     **{"horizon_hours": "Horizon (h)", "duration_hours": "Duration (h)", "source_uri": "Source"},
-    **{"model_ref": "Model", "evcat_version": "Version", "commit_id": "Commit"},
+    **{
+        "model_ref": "Model",
+        "evcat_version": "Version",
+        "commit_id": "Commit",
+        "size_bytes": "Bytes",
+    },
 }
 
 CONFIG = {
@@ -84,9 +89,19 @@ def category(field: str, names: list[Any], styles: list[Any], legend: bool = Tru
     }
 
 
-def lines(field: str, names: list[Any]) -> Spec:
-    """The channels that tell lines apart."""
-    return {"color": category(field, names, SERIES), "strokeDash": category(field, names, DASHES)}
+def lines(rows: list[Row]) -> tuple[Spec, Spec]:
+    """The colour and the dashes that tell each `series` apart."""
+    names = distinct(rows, "series")
+    colour, dashes = (category("series", names, styles) for styles in (SERIES, DASHES))
+    for channel in (colour, dashes):
+        channel["legend"] |= {"symbolType": "stroke", "symbolSize": 320, "symbolStrokeWidth": 2}
+    return colour, dashes
+
+
+def band(x: Spec, y: Spec, colour: Spec) -> Spec:
+    """An interval from `y0` to `y1`."""
+    mark = {"type": "area", "fillOpacity": 0.11}
+    return layer(None, mark, x=x, y={**y, "field": "y0"}, y2={"field": "y1"}, color=colour)
 
 
 def layer(rows: list[Row] | str | None, mark: Spec, *transform: Spec, **encoding: Any) -> Spec:
@@ -104,3 +119,4 @@ def rule(channel: str, value: float) -> Spec:
 
 
 TIP = {"field": "tip", "type": "nominal"}
+GUIDE = {"type": "line", "color": MUTED, "strokeWidth": 1, "strokeDash": [4, 3]}

@@ -109,7 +109,7 @@ class Window:
             cut = shapely.clip_by_rect(simple, west, south, east, north)
             parts, owners = shapely.get_parts(cut, return_index=True)
             for part, level in zip(parts, levels[near][owners], strict=True):
-                x, y = np.round(shapely.get_coordinates(part) + (turn, 0), self.digits).T
+                x, y = np.round(np.add(shapely.get_coordinates(part), (turn, 0)), self.digits).T
                 rows.append({"level": int(level), "x": x.tolist(), "y": y.tolist()})
         rows.sort(key=lambda row: row["level"])
         return [{**row, "ring": k} for k, row in enumerate(rows)]

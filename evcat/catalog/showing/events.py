@@ -10,12 +10,14 @@ from evcat.store.connection import literal
 
 def strongest(source: Source, name: str, limit: int) -> Table:
     record = source.collections[name]
+    place = "lon, lat" if source.on_earth else "x, y"
     table = source.query(
         "The strongest events",
-        f"SELECT\n    start_time, end_time, init_time, member, class, "
-        f"{'lon, lat' if source.on_earth else 'x, y'},\n    peak, duration_hours, max_area, event_id\n"
+        f"SELECT\n    start_time, end_time, init_time, member, class, {place},\n"
+        "    peak, duration_hours, max_area, event_id\n"
         f"FROM events\nWHERE collection = {literal(name)}\n"
-        f"ORDER BY peak{'' if record.get('below') else ' DESC'}, start_time, event_id\nLIMIT {limit}",
+        f"ORDER BY peak{'' if record.get('below') else ' DESC'}, start_time, event_id\n"
+        f"LIMIT {limit}",
         labels=event_labels(source, record),
     )
     if _is_series(table):

@@ -70,15 +70,8 @@ def _explorer(
         keys = [places.get(row["event_id"]) for row in worst[outcome].rows]
         tables.append(blocks.table(worst[outcome], keys))
         listed += [key for key in keys if key is not None]
-    # The page opens on a long hit. That and the listed events get their outlines first.
-    first = max(
-        range(len(rows)),
-        key=lambda k: (
-            rows[k]["outcome"] == "hit",
-            min(rows[k]["n_frames"] or 0, 8),
-            rows[k]["iou"] or 0,
-        ),
-    )
+    # The page opens on a large hit. That and the listed events get their outlines first.
+    first = max(range(len(rows)), key=lambda k: (rows[k]["iou"] or 0) * (rows[k]["size"] or 0))
     order = list(dict.fromkeys([first, *listed, *range(len(rows))]))
     drawn = dict(
         zip(order, outlines(source, [rows[k] for k in order], window, budget), strict=True)

@@ -50,11 +50,11 @@ def sample(source: Source, name: str, limit: int, where: str = "true", once: str
         sql = f"""
             WITH chosen AS MATERIALIZED ({sql}),
             sides AS MATERIALIZED (
-                SELECT key, peak, n_frames FROM _event_sides
+                SELECT key, peak, n_frames * max_area AS size FROM _event_sides
                 WHERE key IN (SELECT unnest([fc_key, obs_key]) FROM chosen)
             )
             FROM (
-                SELECT chosen.*, fc.peak AS fc_peak, obs.peak AS obs_peak, obs.n_frames
+                SELECT chosen.*, fc.peak AS fc_peak, obs.peak AS obs_peak, obs.size
                 FROM chosen
                 LEFT JOIN sides AS fc ON fc.key = fc_key
                 LEFT JOIN sides AS obs ON obs.key = obs_key
@@ -62,8 +62,10 @@ def sample(source: Source, name: str, limit: int, where: str = "true", once: str
             ORDER BY {_ORDER}
         """
     rows = source.rows(sql)
-    for row in rows if source.on_earth else ():
-        row.update(x=row["lon"], y=row["lat"])
+    unit = source.length_unit(source.side(name, "forecast"))
+    for row in rows:
+        row.update({"x": row["lon"], "y": row["lat"]} if source.on_earth else {})
+        row["distance"] = None if row["distance"] is None else f"{text(row['distance'])} {unit}"
     return [row for row in rows if row["x"] is not None and row["y"] is not None]
 
 

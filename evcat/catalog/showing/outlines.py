@@ -50,8 +50,9 @@ def _objects(source: Source, outcomes: list[Row]) -> dict[int, list[Row]]:
     ids = _register(source, "_chosen", [row[c] for row in outcomes for c in _SIDES])
     found = defaultdict(list)
     for row in source.rows(f"""
+        WITH chosen AS (FROM _events WHERE event_id IN ({ids}))
         SELECT event_id, object_id, time, n_cells
-        FROM (SELECT event_id, unnest(object_ids) AS object_id FROM _events WHERE event_id IN ({ids}))
+        FROM (SELECT event_id, unnest(object_ids) AS object_id FROM chosen)
         JOIN _objects USING (object_id)
         ORDER BY object_id
     """):

@@ -15,12 +15,13 @@ from evcat.catalog.table import read_options
 from evcat.errors import InputError
 from evcat.reporting import blocks, theme
 from evcat.reporting.charts.errors import MOST_DOTS
-from evcat.reporting.page import Page
+from evcat.reporting.page import LIBRARY_CREDIT, Page
 from evcat.reporting.window import COAST_CREDIT
 from evcat.store.connection import Connection
 from evcat.store.export import write_file
 
 MOST_SHOWN = len(theme.SERIES)  # Comparisons, collections or reports: one for each colour.
+_SPARE = ("n_observed", "f1", "pofd", "hss", "pss")  # Left out of the tables, for room.
 _OF_INTERVALS = ("ci", "block", "resamples", "seed")
 
 
@@ -78,7 +79,7 @@ class _Report:
     def html(self, title: str) -> str:
         source, page = self.source, self.page
         page.section("Skill", *self._skill())
-        page.section("Scorecard", *self._scorecards())
+        page.section("Scorecard", blocks.row(*self._scorecards()))
         maps = explorers(source, page, self.counted)
         page.section("Map", *(blocks.only_for(k, one) for k, one in enumerate(maps)))
         page.section("Errors of the hits", *self._hit_errors())
@@ -91,8 +92,10 @@ class _Report:
         page.section("What was scored", *map(blocks.table, tables + provenance.tables(source)))
         summary = "".join(map(blocks.note, [_summary(source, contents), *self.notes]))
         footer = (
-            f"Made by evcat {__version__} on {datetime.now(UTC):%Y-%m-%d at %H:%M} UTC, from commit "
-            f"{source.state.commit_id} of the catalog. Figures: Vega-Lite. {COAST_CREDIT * source.on_earth}"
+            f"Made by evcat {__version__} on {datetime.now(UTC):%Y-%m-%d at %H:%M} UTC, from "
+            f"commit {source.state.commit_id} of the catalog. {LIBRARY_CREDIT} "
+            + COAST_CREDIT
+            * source.on_earth
         )
         return page.html(title, summary, self.counted, footer)
 
@@ -134,6 +137,7 @@ class _Report:
                 seasons = source.table(names, by="season", **self.intervals)
                 table, along = skill.along(source, names, None, (), **self.intervals)
                 figures = blocks.row(page.figure(skill.performance(seasons)), page.figure(along))
+                table.hidden = [*table.hidden, *_SPARE, *["comparison"] * (len(names) == 1)]
                 by_lead = along and "month" not in table.rows[0]
                 shared[kind] = figures, blocks.table(table) if by_lead else ""
         for k, name in enumerate(self.counted):
@@ -144,7 +148,7 @@ class _Report:
                 [self._table(name, by="season", per="cell")] if record["kind"] == "events" else []
             )
             for table in tables:
-                table.hidden = [*table.hidden, "n_observed", "f1", "pofd", "hss", "pss"]
+                table.hidden = [*table.hidden, *_SPARE]
             yield blocks.only_for(
                 k,
                 blocks.heading(f"{record['forecast']} against {record['observed']}"),
@@ -167,7 +171,7 @@ class _Report:
                 except InputError as error:
                     yield blocks.note(f"{name} and {first} cannot be compared. {error}")
                 else:
-                    yield figure and self.page.figure(figure) + blocks.folded(table) or ""
+                    yield blocks.folded(table, self.page.figure(figure)) if figure else ""
         if len(self.reports) > 1:
             from evcat.catalog.showing.scores import scorecard
 

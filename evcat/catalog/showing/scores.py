@@ -66,7 +66,7 @@ def scorecard(reports: Labelled) -> Figure | None:
                 clear = base.better is not None and was != now
                 row = ", ".join(filter(None, [base.label, show_pairs(base.slice)]))
                 cells.append(
-                    {"row": row, "column": name, "text": theme.number(entry.value)}
+                    {"row": row, "column": name, "text": f"{entry.value:.4g}"}
                     | {"verdict": ("better" if now < was else "worse") if clear else None}
                     | {"tip": {"Report": name, "Score": row}}
                 )

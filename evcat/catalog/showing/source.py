@@ -1,5 +1,6 @@
 """One commit of a catalog, read for figures and tables."""
 
+import re
 import shlex
 import warnings
 from collections.abc import Callable, Sequence
@@ -65,7 +66,10 @@ class Source:
         )
         words = words + [f"--{key.replace('_', '-')}={value}" for key, value in given.items()]
         line = shlex.join(["evcat", command, "CATALOG", *words]) if typed else ""
-        return Table(result.title, rows, result.sql, line, notes, hidden=["n_blocks"])
+        title = result.title
+        if not any(v is not None for row in rows for c, v in row.items() if c.endswith("_low")):
+            title = re.sub(r", with [\d.]+% intervals$", "", title)
+        return Table(title, rows, result.sql, line, notes, hidden=["n_blocks"])
 
     def side(self, comparison: str, role: str) -> Record:
         """The record of a comparison's `forecast` or `observed` collection."""

@@ -56,11 +56,12 @@ def comparison_map(source: Source, name: str) -> Figure | None:
     chosen = f"{scored} ORDER BY hash(name, time, init_time, member, x, y) LIMIT {MOST_TRACKS}"
     rows = [
         row
-        for side, prefix in (("Observed", "obs_"), ("Forecast", "fc_"))
+        for side, prefix in (("Forecast", "fc_"), ("Observed", "obs_"))
         for row in source.rows(f"""
             SELECT '{side}' AS side, name, t.time, member, t.fde, {_path(source, prefix)}
             FROM ({chosen}) AS t
-            JOIN (SELECT * EXCLUDE (name, member) FROM matched_positions) USING (comparison, fc_track_id)
+            JOIN (SELECT * EXCLUDE (name, member) FROM matched_positions)
+                USING (comparison, fc_track_id)
             GROUP BY fc_track_id, name, t.time, member, t.fde ORDER BY fc_track_id
         """)
     ]
@@ -77,8 +78,8 @@ def comparison_map(source: Source, name: str) -> Figure | None:
 def separation(source: Source, names: Sequence[str], **options: Any) -> Figure | None:
     """The mean distance from the observed track by age, and that of staying at the release."""
     table = source.table(names, by="age_hours", per="track", **options)
-    shown = [(name, "fde", name if len(names) > 1 else "Forecast") for name in names]
-    shown += [(names[0], "persistence_fde", "Staying in place")] * (len(names) == 1)
+    shown = [(names[0], "persistence_fde", "Staying in place"), (names[0], "fde", "Forecast")]
+    shown = shown if len(names) == 1 else [(name, "fde", name) for name in names]
     points = [
         {"series": series, "x": row["age_hours"], "y": row[score]}
         | {"y0": row.get(f"{score}_low"), "y1": row.get(f"{score}_high")}
@@ -102,14 +103,15 @@ def worst(source: Source, name: str) -> Table:
 
 
 def _share(source: Source, name: str, within: float | None) -> float:
-    """The share of tracks that keeps the work bounded. Close pairs are counted roughly, by boxes."""
+    """The share of tracks that bounds the work. Close pairs are counted roughly, by boxes."""
     size = (within or 1) / (55 if source.on_earth else 0.5)
     (found,) = source.rows(f"""
         SELECT sum(positions) AS positions, sum(positions * (n - 1) / 2) AS paired FROM (
             SELECT count(*) AS n, sum(n_positions) AS positions
             FROM tracks WHERE collection = {literal(name)}
             GROUP BY start_time, init_time, member,
-                floor(coalesce(start_lon, start_x) / {size}), floor(coalesce(start_lat, start_y) / {size})
+                floor(coalesce(start_lon, start_x) / {size}),
+                floor(coalesce(start_lat, start_y) / {size})
         )
     """)
     share = min(1.0, _MOST_POSITIONS / (found["positions"] or 1))

@@ -1,13 +1,28 @@
 """Lines: separation and dispersion of tracks, spectra and other curves, and events in time."""
 
+import math
 from collections.abc import Mapping
 from typing import Any
+
+import numpy as np
 
 from evcat.reporting import theme
 from evcat.reporting.figure import Figure, figure
 from evcat.reporting.theme import TIP, Row, Spec, distinct, layer, quantity
 
-_LOG = {"scale": {"type": "log", "nice": False}, "axis": {"format": "~g", "tickCount": 4}}
+_HEIGHTS = {"reliability": "Observed frequency", "roc": "POD", "psd_score": "1 − error ÷ signal"}
+
+
+def _scaled(values: list[float], log: bool, nice: bool) -> Spec:
+    """A logarithmic axis has ticks at 1, 2 and 5, or over many decades at powers of ten."""
+    if not log:
+        return {"scale": {"zero": False, "nice": nice}}
+    low, high = np.log10([min(values), max(values)]) + np.array([-0.1, 0.1]) * nice
+    steps = (1,) if high - low > 3 else (1, 2, 5) if high - low > 0.7 else np.arange(2, 20) / 2
+    ticks = [step * 10.0**k for k in range(math.floor(low), math.ceil(high) + 1) for step in steps]
+    axis = {"values": [t for t in ticks if low <= math.log10(t) <= high]}
+    axis["labelExpr"] = "format(datum.value, abs(log(datum.value)) < 10 ? ',~g' : '~e')"  # type: ignore[assignment]
+    return {"scale": {"type": "log", "nice": False, "domain": [10**low, 10**high]}, "axis": axis}
 
 
 def lines(
@@ -20,28 +35,30 @@ def lines(
     log: str = "",
     under: list[Spec] | None = None,
     in_time: bool = False,
+    unity: bool = False,
     **size: Any,
 ) -> Figure | None:
     """A line for each `series`, and a band where points have `y0` and `y1`.
 
-    `log` names the logarithmic axes, which leave out what is not above zero.
+    `log` names the logarithmic axes, which leave out what is not above zero. `unity` marks y = 1.
     """
     points = [p for p in points if all((p[axis] or 0) > 0 for axis in log)]
     if len({point["x"] for point in points if point["y"] is not None}) < 2:
         return None
-    x = quantity(
-        "x", x_title, **(_LOG if "x" in log else {"scale": {"zero": False, "nice": False}})
+    seen = points + [end for part in under or () for end in part["data"]["values"]]
+    seen += [{"y": 1}] * unity
+    x, y = (
+        quantity(c, name, **_scaled([p[c] for p in seen if p.get(c)], c in log, c == "y"))
+        for c, name in (("x", x_title), ("y", y_title))
     )
-    y = quantity("y", y_title, **(_LOG if "y" in log else {"scale": {"zero": False}}))
     if in_time:
         x = {"field": "x", "type": "temporal", "title": x_title, "scale": {"type": "utc"}}
-    styles = theme.lines("series", distinct(points, "series"))
-    tint = {**styles["color"], "legend": None}
-    layers = list(under or ())
+    colour, dashes = theme.lines(points)
+    stroke = {"type": "line", "strokeWidth": 1.8 if len(points) < 1000 else 1.2}
+    layers = [layer(None, stroke, x=x, y=y, color=colour, strokeDash=dashes), *(under or ())]
+    layers += [theme.rule("y", 1)] * unity
     if any(point.get("y0") is not None for point in points):
-        band = {"type": "area", "opacity": 0.12}
-        layers.append(layer(None, band, x=x, y={**y, "field": "y0"}, y2={"field": "y1"}, fill=tint))
-    layers.append(layer(None, {"type": "line", "strokeWidth": 1.8}, x=x, y=y, **styles))
+        layers.append(theme.band(x, y, colour))
     if "tip" in points[0]:
         layers.append(
             layer(None, {"type": "circle", "size": 80, "opacity": 0}, x=x, y=y, tooltip=TIP)
@@ -52,20 +69,31 @@ def lines(
 def dispersion(
     points: list[Row], title: str, about: list[str], unit: str, slopes: Mapping[int, str]
 ) -> Figure | None:
-    """Mean squared distance (`y`) by age in hours (`x`), with lines of the given powers of time."""
+    """Mean squared distance (`y`) by age in hours (`x`), with some powers of time.
+
+    Each power is drawn above the stretch of the longest curve whose slope is nearest to it.
+    """
     points = [point for point in points if point["x"] > 0 and (point["y"] or 0) > 0]
-    if not points:
+    own = [
+        [(p["x"], p["y"]) for p in points if p["series"] == s] for s in distinct(points, "series")
+    ]
+    if max(map(len, own), default=0) < 2:
         return None
-    first, top = min(points, key=lambda p: (p["x"], -p["y"])), max(p["y"] for p in points)
-    last, guides = max(p["x"] for p in points), []
+    x, y = np.log(max(own, key=lambda line: line[-1][0] / line[0][0])).T
+    reach = (x[-1] - x[0]) / 4
+    starts = np.linspace(x[0], x[-1] - reach, 30)
+    lows, highs = np.interp(starts, x, y), np.interp(starts + reach, x, y)
+    titles, guides = ("Age (hours)", f"Dispersion ({unit}²)"), []
+    place = {axis: quantity(axis, name) for axis, name in zip("xy", titles, strict=True)}
     for power, name in slopes.items():
-        end = min(last, first["x"] * (3 * top / first["y"]) ** (1 / power))
-        ends = [{"x": x, "y": first["y"] * (x / first["x"]) ** power} for x in (first["x"], end)]
-        place = {"x": quantity("x", "Age (hours)"), "y": quantity("y", f"Dispersion ({unit}²)")}
-        dashed = {"type": "line", "color": theme.MUTED, "strokeWidth": 1, "strokeDash": [3, 4]}
-        text = {"type": "text", "text": name, "color": theme.MUTED, "align": "right", "dy": -8}
-        guides += [layer(ends, dashed, **place), layer(ends[1:], text, **place)]
-    titles = "Age (hours)", f"Dispersion ({unit}²)"
+        at = abs((highs - lows) / reach - power).argmin()
+        middle = (lows[at] + highs[at]) / 2 + 0.1 * np.ptp(y)
+        ends = [
+            {"x": np.exp(starts[at] + reach * (0.5 + k)), "y": np.exp(middle + power * reach * k)}
+            for k in (-0.5, 0.5, 0)
+        ]
+        words = {"type": "text", "text": name, "color": theme.MUTED, "align": "right", "dy": -8}
+        guides += [layer(ends[:2], theme.GUIDE, **place), layer(ends[1:2], words, **place)]
     return lines(points, title, about, *titles, log="xy", under=guides)
 
 
@@ -74,16 +102,17 @@ def curve(points: list[Row], scorer: str, about: list[str], axis: str, unit: str
     ratio = scorer in ("isotropic_spectrum", "zonal_spectrum", "structure_function")
     by_scale = "wavenumber" in axis or axis in ("lag", "scale")
     x_title = theme.label(axis) + (f" (cycles per {unit})" if axis == "wavenumber" else "")
-    under = [theme.rule("y", 1)] if ratio or scorer == "psd_score" else []
+    y_title = "Forecast ÷ observed" if ratio else _HEIGHTS.get(scorer, "Value")
+    under = []
     if scorer in ("reliability", "roc"):
         diagonal = [{"x": 0, "y": 0}, {"x": 1, "y": 1}]
-        mark = {"type": "line", "color": theme.MUTED, "strokeWidth": 1, "strokeDash": [4, 3]}
-        under = [layer(diagonal, mark, x=quantity("x", x_title), y=quantity("y", "Value"))]
+        under = [layer(diagonal, theme.GUIDE, x=quantity("x", x_title), y=quantity("y", y_title))]
     about = [*about, "Below 1, the forecast has too little variance at that scale." * ratio]
     title = "PSD score" if scorer == "psd_score" else theme.label(scorer)
-    y_title = "Forecast ÷ observed" if ratio else "Value"
     log = "x" * by_scale + "y" * ratio
-    return lines(points, title, [*filter(None, about)], x_title, y_title, log=log, under=under)
+    return lines(
+        points, title, [*filter(None, about)], x_title, y_title, log=log, under=under, unity=ratio
+    )
 
 
 def timeline(rows: list[Row], title: str, about: str, peak: str) -> Figure:

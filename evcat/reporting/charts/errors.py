@@ -7,7 +7,7 @@ from evcat.reporting.figure import Figure, figure
 from evcat.reporting.theme import TIP, layer, quantity, rule
 
 MOST_DOTS = 1500
-_SIZE = {"width": 270, "aspect": 0.85}
+_SIZE: theme.Spec = {"width": 270, "aspect": 0.85}
 
 
 def displacement(east: np.ndarray, north: np.ndarray, unit: str) -> Figure | None:
@@ -29,8 +29,8 @@ def displacement(east: np.ndarray, north: np.ndarray, unit: str) -> Figure | Non
     cross = {"type": "point", "shape": "cross", "size": 170, "fill": theme.ORANGE, "opacity": 1}
     layers = [rule("x", 0), rule("y", 0), layer(dots, dot, x=x, y=y)]
     layers.append(layer([mean], {**cross, "stroke": "white", "strokeWidth": 1}, x=x, y=y))
-    about = f"Mean (+): {mean['x']:.3g} east, {mean['y']:.3g} north"
-    return figure("Displacement", about, layers, **_SIZE)  # type: ignore[arg-type]
+    about = f"Mean (+): {mean['x']:.3g} east, {mean['y']:.3g} north, in {unit}"
+    return figure("Displacement", about, layers, **_SIZE)
 
 
 def size(ratios: np.ndarray) -> Figure | None:
@@ -53,7 +53,8 @@ def timing(hours: np.ndarray) -> Figure | None:
         return None
     step = np.diff(np.unique(np.append(hours, 0).round(6))).min()
     step *= max(1, np.ceil(np.quantile(abs(hours), 0.99) / step / 12))
-    about = f"{(hours < 0).mean():.0%} early, {(hours == 0).mean():.0%} on time, {(hours > 0).mean():.0%} late"
+    early, late = (hours < 0).mean(), (hours > 0).mean()
+    about = f"{early:.0%} early, {(hours == 0).mean():.0%} on time, {late:.0%} late"
     return _histogram(
         hours, step, "Timing", about, quantity("x", "Onset, forecast − observed (hours)")
     )
@@ -71,4 +72,4 @@ def _histogram(values: np.ndarray, step: float, title: str, about: str, x: theme
     y = quantity("n", "Hits", axis={"tickMinStep": 1, "format": "~s"})
     x = {**x, "scale": {"nice": False}}
     bar = layer(bars, mark, x=x, x2={"field": "x2"}, y=y, y2={"datum": 0}, tooltip=TIP)
-    return figure(title, about, [bar, rule("x", 0)], **_SIZE)  # type: ignore[arg-type]
+    return figure(title, about, [bar, rule("x", 0)], **_SIZE)

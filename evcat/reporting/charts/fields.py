@@ -40,7 +40,7 @@ def fields(frames: Mapping[str, np.ndarray], units: str) -> Figure:
             mark,
             {"flatten": ["x", "y", "v"]},
             fill=colour,
-            stroke={**colour, "legend": None},
+            stroke=colour,
             **place,
         )
         height = round(width * len(frame) / frame.shape[1])

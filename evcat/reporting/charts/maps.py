@@ -47,10 +47,9 @@ def _map(
         datasets[name] = rings
         shore = {"type": "line", "stroke": theme.COAST, "strokeWidth": 0.6, "aria": False}
         shore["strokeJoin"] = "round"
-        layers = [
-            layer(name, {**shore, "fill": fill}, {"filter": f"datum.level % 2 == {odd}"}, *_VERTICES, **_PATH)
-            for odd, fill in ((1, theme.LAND), (0, "white"))
-        ] + layers  # fmt: skip
+        for odd, fill in ((0, "white"), (1, theme.LAND)):
+            level = {"filter": f"datum.level % 2 == {odd}"}
+            layers = [layer(name, {**shore, "fill": fill}, level, *_VERTICES, **_PATH), *layers]
     for part in layers:
         part["mark"] = {**part["mark"], "clip": True}
     more = {"width": 640, "view": {"stroke": theme.COAST}, "encoding": axes, **more}
@@ -92,6 +91,10 @@ def outcomes(rows: list[Row], window: Window, about: Any, live: bool = False) ->
     return _map(title, about, window, layers, datasets={"outcomes": rows}, params=params)
 
 
+def _only(side: str) -> Spec:
+    return {"filter": {"field": "side", "equal": side}}
+
+
 def outlines(event: Row, window: Window, land: Window | None = None) -> Figure:
     """One event through time: `rings` of each `side` and `frame`, the frames' `times`, and the
     `frame` that is filled in. The page swaps in another event's."""
@@ -99,12 +102,16 @@ def outlines(event: Row, window: Window, land: Window | None = None) -> Figure:
     colour = category("side", sides, [theme.BLUE, theme.ORANGE])
     style = {**_PATH, "stroke": colour, "strokeDash": category("side", sides, [[1, 0], [5, 2]])}
     line = {"type": "line", "aria": False, "strokeJoin": "round"}
-    now, fill = {"filter": "datum.frame == frame"}, {**colour, "legend": None}
+    now, solid = {"filter": "datum.frame == frame"}, {"filter": "!datum.hole"}
+    tint = {**line, "fillOpacity": 0.16, "strokeWidth": 0}
     layers = [
-        layer("rings", {**line, "strokeWidth": 1, "opacity": 0.3}, *_VERTICES, **style),
-        layer("rings", {**line, "fillOpacity": 0.2, "strokeWidth": 0}, now, {"filter": "!datum.hole"}, *_VERTICES, **_PATH, fill=fill),
+        layer("rings", {**line, "strokeWidth": 1, "strokeOpacity": 0.22}, *_VERTICES, **style),
+        *(
+            layer("rings", {**tint, "fill": fill}, now, solid, _only(side), *_VERTICES, **_PATH)
+            for side, fill in zip(sides, (theme.BLUE, theme.ORANGE), strict=True)
+        ),
         layer("rings", {**line, "strokeWidth": 2}, now, *_VERTICES, **style),
-    ]  # fmt: skip
+    ]
     params = [{"name": name, "value": event[name]} for name in ("frame", "times")]
     about = {
         "expr": "'Filled: ' + times[frame] + (length(times) > 1 ? '. Faint: other times.' : '')"
@@ -129,7 +136,7 @@ def events(
 
 
 def tracks(rows: list[Row], on_earth: bool, title: str, about: str) -> Figure:
-    """Each row is a track: its `side`, its `tip`, and lists `x` and `y`."""
+    """Each row is a track: its `side`, its `tip`, and lists `x` and `y`. Observed come last."""
     window = Window.around(*(np.concatenate([row[c] for row in rows]) for c in "xy"), on_earth)
     paths, starts = [], []
     for row in rows:
@@ -138,13 +145,13 @@ def tracks(rows: list[Row], on_earth: bool, title: str, about: str) -> Figure:
         jumps = np.flatnonzero((abs(np.diff(x)) > 180) & on_earth) + 1
         for xs, ys in zip(np.split(x, jumps), np.split(y, jumps), strict=True):
             paths.append({**row, "x": xs, "y": ys, "ring": len(paths)})
-    sides = distinct(rows, "side")
+    sides = distinct(rows, "side")[::-1]
     colour = category("side", sides, [theme.BLUE, theme.ORANGE], legend=len(sides) > 1)
     line = {"type": "line", "opacity": 0.75, "strokeJoin": "round", "aria": False}
     line["strokeWidth"] = 1.5 if len(rows) < 100 else 0.9
     dot = {"type": "circle", "size": 14, "opacity": 1, "aria": False}
     layers = [
-        layer(paths, line, *_VERTICES, **_PATH, stroke=colour, tooltip=TIP),
-        layer(starts, dot, fill={**colour, "legend": None}, tooltip=TIP),
+        layer(paths, line, *_VERTICES, **_PATH, color=colour, tooltip=TIP),
+        layer(starts, dot, color=colour, tooltip=TIP),
     ]
     return _map(title, about, window, layers)

@@ -35,7 +35,7 @@ def _less(value: float | None) -> float | None:
 
 
 def performance(rows: list[Row], keys: Sequence[str], subtitle: str) -> Figure | None:
-    """POD against success ratio, over curves of equal CSI and rays of equal bias. Roebber (2009)."""
+    """POD against success ratio, over curves of CSI and rays of bias. Roebber (2009)."""
     points = [
         {
             **{"comparison": row["comparison"], "slice": slice_name(row, keys)},
@@ -70,25 +70,25 @@ def performance(rows: list[Row], keys: Sequence[str], subtitle: str) -> Figure |
     rays = [{"line": bias, "x": 0, "y": 0} for bias in _BIASES] + ends
     marks = [{"x": 1, "y": csi / 10, "text": f"0.{csi}"} for csi in range(1, 10)]
     guide = {"x": x, "y": y, "detail": {"field": "line"}}
-    small = {"type": "text", "fontSize": 10, "color": theme.MUTED}
+    words = {"x": x, "y": y, "text": {"field": "text"}}
+    small = {"type": "text", "fontSize": 10, "color": theme.MUTED, "dy": -6}
     bar = {"type": "rule", "opacity": 0.55, "strokeWidth": 1.5}
-    plain_colour = {"stroke": {**colour, "legend": None}}
     dot = {"type": "point", "filled": True, "size": 110, "opacity": 1}
     layers = [
         layer(contours, {"type": "line", "color": "#cfd8e0", "strokeWidth": 1}, **guide),
-        layer(rays, {"type": "line", "color": theme.COAST, "strokeWidth": 1, "strokeDash": [3, 4]}, **guide),
-        layer(marks, {**small, "align": "right", "dx": -3, "dy": -7}, x=x, y=y, text={"field": "text"}),
-        layer(ends, {**small, "align": "left", "dx": 3, "dy": -6, "fontStyle": "italic"}, x=x, y=y, text={"field": "text"}),
-        layer(points, bar, x={**x, "field": "x0"}, x2={"field": "x1"}, y=y, **plain_colour),
-        layer(points, bar, y={**y, "field": "y0"}, y2={"field": "y1"}, x=x, **plain_colour),
+        layer(rays, {**theme.GUIDE, "color": theme.COAST}, **guide),
+        layer(marks, {**small, "align": "right", "dx": -3}, **words),
+        layer(ends, {**small, "align": "left", "dx": 3, "fontStyle": "italic"}, **words),
+        layer(points, bar, x={**x, "field": "x0"}, x2={"field": "x1"}, y=y, color=colour),
+        layer(points, bar, y={**y, "field": "y0"}, y2={"field": "y1"}, x=x, color=colour),
         layer(points, dot, x=x, y=y, color=colour, shape=shape, tooltip=TIP),
-    ]  # fmt: skip
+    ]
     about = [subtitle, "Curves: CSI. Dashes: bias. Perfect is at the top right."]
-    return figure("Performance diagram", about, layers, width=360, aspect=0.8)
+    return figure("Performance diagram", about, layers, width=370, aspect=0.75)
 
 
 def along(rows: list[Row], key: str, scores: Sequence[str], subtitle: str) -> Figure | None:
-    """Scores against a key, with their intervals. Several comparisons show the first score alone."""
+    """Scores against a key, with intervals. Several comparisons show the first score alone."""
     several = len(distinct(rows, "comparison")) > 1
     scores = scores[:1] if several else scores
     rows = [row for row in rows if row[key] is not None]
@@ -127,21 +127,20 @@ def along(rows: list[Row], key: str, scores: Sequence[str], subtitle: str) -> Fi
     rates = {*scores} <= {"pod", "far", "csi", "f1"}
     y = quantity("y", label(scores[0]) if len(scores) == 1 else "Score")
     y["scale"] = {"domain": [0, 1]} if rates else {}
-    names = distinct(points, "series")
-    styles = theme.lines("series", names)
-    tint = {**styles["color"], "legend": None}
+    colour, dashes = theme.lines(points)
     dots = {"type": "circle", "size": 30, "opacity": int(len(places) <= 30)}
     layers = [
-        layer(None, {"type": "area", "opacity": 0.12}, x=x, y={**y, "field": "y0"}, y2={"field": "y1"}, fill=tint),
-        layer(None, {"type": "line", "strokeWidth": 2}, x=x, y=y, **styles),
-        layer(None, dots, x=x, y=y, fill=tint, tooltip=TIP),
-    ]  # fmt: skip
+        layer(None, {"type": "line", "strokeWidth": 2}, x=x, y=y, color=colour, strokeDash=dashes),
+        theme.band(x, y, colour),
+        layer(None, dots, x=x, y=y, color=colour, tooltip=TIP),
+    ]
     name = label(key).removesuffix(" (h)").lower()
-    return figure(f"Skill by {name}", subtitle, layers, data={"values": points}, height=288)
+    size: Row = {"width": 370, "aspect": 0.75}
+    return figure(f"Skill by {name}", subtitle, layers, data={"values": points}, **size)
 
 
 def scorecard(cells: list[Row], title: str, subtitle: str | list[str]) -> Figure | None:
-    """Each cell has a `row`, a `column`, a `text`, a `tip` and a `verdict`: better, worse or None."""
+    """Cells have a `row`, `column`, `text` and `tip`, and a `verdict`: better, worse or None."""
     if not cells:
         return None
     cells = [
@@ -159,9 +158,11 @@ def scorecard(cells: list[Row], title: str, subtitle: str | list[str]) -> Figure
         "y": {"field": "row", "title": None, "scale": {"domain": rows}, "axis": axis},
     }
     colour = category("verdict", [*_VERDICTS], [*_VERDICTS.values()], legend=False)
+    box = {"type": "rect", "stroke": "white", "strokeWidth": 3}
+    words = {"type": "text", "fontSize": 12, "color": theme.INK}
     layers = [
-        layer(None, {"type": "rect", "stroke": "white", "strokeWidth": 3}, fill=colour, tooltip=TIP, **place),
-        layer(None, {"type": "text", "fontSize": 12, "color": theme.INK}, text={"field": "text"}, tooltip=TIP, **place),
-    ]  # fmt: skip
-    size = {"width": width, "height": 27 * len(rows), "usermeta": {"fixed": True}}
+        layer(None, box, fill=colour, tooltip=TIP, **place),
+        layer(None, words, text={"field": "text"}, tooltip=TIP, **place),
+    ]
+    size: Row = {"width": width, "height": 27 * len(rows), "usermeta": {"fixed": True}}
     return figure(title, subtitle, layers, data={"values": cells}, **size)
