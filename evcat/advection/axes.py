@@ -93,7 +93,7 @@ class Stencil:
         self._grid, self._shape, self._n = grid, np.shape(x), np.size(x)
         self._index, self._weight = np.empty((2, self._n), np.uint32), np.empty((2, self._n))
         for k, (axis, values) in enumerate(zip(axes, (x, y), strict=True)):
-            values = np.require(values, np.float64, "CW").reshape(-1)
+            values = np.require(values, np.float64, ["C", "W"]).reshape(-1)
             locate(axis, values, self._n, self._index[k], self._weight[k])
         self._outside = ~inside(axes, x, y).reshape(-1)
 
@@ -151,7 +151,7 @@ def _interpolate(
     nodes: np.ndarray, width: int, index: np.ndarray, weight: np.ndarray, found: np.ndarray
 ) -> None:
     for j in range(index.shape[1]):
-        at = np.int64(index[1, j]) * width + np.int64(index[0, j])
+        at = index[1, j] * width + index[0, j]
         found[0, j], found[1, j] = among_valid(
             nodes, nodes, at, width, weight[0, j], weight[1, j], 0.0
         )

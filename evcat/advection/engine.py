@@ -30,7 +30,7 @@ def carry(
     series: int,
     seeds: tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray],
     notes: Notes,
-    progress: Callable[[float], None] | None = None,
+    progress: Callable[[int], None] | None = None,
 ) -> Particles:
     """`seeds` are x, y, release ticks and random streams. `progress` counts whole tracks."""
     flow, way, duration = frames.flow, settings.direction, settings.duration_us
@@ -56,7 +56,7 @@ def carry(
     def load(knot: int) -> None:
         ahead[knot] = frames.get(series, int(knots[knot]) * way)
 
-    for k in needed:
+    for k in needed.tolist():
         moving = order[firsts[k] : stops[k]]
         moving = moving[them.status[moving] == ACTIVE]
         if not len(moving):
@@ -95,7 +95,7 @@ def carry(
         for first in range(0, len(work), _ROUND * thread_count()):
             _run_all(work[first : first + _ROUND * thread_count()])
         if progress:
-            progress(len(moving) * length / duration)
+            progress(round(len(moving) * length / duration))
     return them
 
 

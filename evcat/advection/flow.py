@@ -156,8 +156,8 @@ class Flow:
 
         (u, v), unaided = at(self.velocity, self.series[series]), 0.0
         if self.second:
-            more = at(self.second, self._partners[series])
-            more = self._onto(*more) if self._onto else np.array(more)
+            theirs = at(self.second, self._partners[series])
+            more = self._onto(*theirs) if self._onto else np.array(theirs)
             missing, wet = np.isnan(more[0] + more[1]), ~np.isnan(u + v)
             unaided = float((missing & wet).sum() / max(wet.sum(), 1))
             u, v = (

@@ -81,18 +81,18 @@ def ftle(
                 values[k] = np.log(stretch) * DAY / settings.duration_us
     notes.check_flow()
 
-    series, tick = map(np.array, zip(*maps, strict=True))
+    of_map, ticks = np.array(maps).T
     init, member = (
-        np.array([getattr(flow.series[k], key) for k in series]) for key in ("init", "member")
+        np.array([getattr(flow.series[k], key) for k in of_map]) for key in ("init", "member")
     )
-    lead = np.where(init == NO_TICK, np.nan, (tick - np.where(init == NO_TICK, 0, init)) / HOUR)
-    timed = flow.fields[0].calendar or start is not None or len(set(tick)) > 1
+    lead = np.where(init == NO_TICK, np.nan, (ticks - np.where(init == NO_TICK, 0, init)) / HOUR)
+    timed = flow.fields[0].calendar or start is not None or len(set(ticks)) > 1
     attrs = {
         "long_name": f"{'backward' if backward else 'forward'} finite-time Lyapunov exponent",
         "units": "day-1",
         "duration": show_duration(settings.duration_us),
     }
-    keys = Frames(tick, init, member, lead, series)
+    keys = Frames(ticks, init, member, lead, of_map)
     return to_data_array(
         values, grid, keys, flow.calendar if timed else None, name="ftle", attrs=attrs
     )

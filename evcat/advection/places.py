@@ -71,7 +71,7 @@ def tangents(grid: Grid) -> np.ndarray:
     x, y = np.meshgrid(grid.x, grid.y)
     dx, dy = 1e-3 * np.diff(grid.x_edges), 1e-3 * np.diff(grid.y_edges)[:, None]
     centre, found = grid.lonlat(x, y), np.empty((*grid.shape, 2, 2))
-    for axis, (p, q, step) in enumerate([(dx, 0, dx), (0, dy, dy)]):
+    for axis, (p, q, step) in enumerate([(dx, 0 * dy, dx), (0 * dx, dy, dy)]):
         ahead, behind = (
             sphere.offset(*centre, *grid.lonlat(x + s * p, y + s * q)) for s in (1, -1)
         )

@@ -15,6 +15,7 @@ from evcat.advection.simd import blend
 from evcat.fields.sphere import RADIUS_KM
 from evcat.runtime.jit import kernel
 from evcat.tracks.keys import mix
+from evcat.tracks.lines import int64
 
 POLAR = 80.0  # Beyond this latitude, steps are made on a polar stereographic plane.
 _BLOCK = 128
@@ -111,7 +112,7 @@ def _step(
     wx, wy, u, v, sum_x, sum_y = work[5], work[6], work[7], work[8], work[9], work[10]
     p, q, cap_p, cap_q, cap_u, cap_v = work[11], work[12], work[13], work[14], work[15], work[16]
     column, row, polar = index[0], index[1], index[2]
-    a, b, width, n_polar = flow.a, flow.b, len(mesh.xs.nodes), np.int64(0)
+    a, b, width, n_polar = flow.a, flow.b, len(mesh.xs.nodes), int64(0)
     for j in range(n if mesh.lonlat else 0):
         if abs(y[j]) > POLAR:
             polar[n_polar], (p[n_polar], q[n_polar]) = j, _to_cap(x[j], y[j])
@@ -124,7 +125,7 @@ def _step(
         locate(mesh.xs, to_x, n, column, wx)
         locate(mesh.ys, to_y, n, row, wy)
         for j in range(n):
-            at = np.int64(row[j]) * width + np.int64(column[j])
+            at = int64(row[j]) * width + int64(column[j])
             here_u, here_v = blend(a, b, at, width, (wx[j], wy[j], wt))
             if math.isnan(here_u + here_v):
                 first[j] = first[j] if stage else np.nan
@@ -207,7 +208,7 @@ def advance(mesh: Mesh, rules: Rules, flow: Interval, them: Particles, order: np
     every, path, span = rules.every, them.path, flow.stop - flow.start
     taken, margin_x, margin_y = 0, mesh.xs.margin, mesh.ys.margin
     while taken < len(order):
-        n, release = np.int64(0), them.release[order[taken]]
+        n, release = int64(0), them.release[order[taken]]
         while n < _BLOCK and taken < len(order) and them.release[order[taken]] == release:
             k = order[taken]
             ids[n], streams[n], x[n], y[n] = k, them.stream[k], them.point[k, 0], them.point[k, 1]

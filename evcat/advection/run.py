@@ -145,7 +145,7 @@ class Run:
         batches: list[Batch],
         finish: Callable[[Tracks], T],
         notes: Notes,
-        progress: Callable[[float], None] | None = None,
+        progress: Callable[[int], None] | None = None,
     ) -> Iterator[T]:
         """Blocks of whole tracks, in the order of their seeds. `finish` runs on all cores."""
         frames = self._frames = self._frames or Frames(self.flow)
@@ -162,7 +162,7 @@ class Run:
         batch: Batch,
         finish: Callable[[Tracks], T],
         notes: Notes,
-        progress: Callable[[float], None] | None,
+        progress: Callable[[int], None] | None,
     ) -> Iterator[T]:
         seeds, settings = self.seeds.table.take(batch.seed), self.settings
         about = self._about(batch, seeds)
@@ -175,9 +175,11 @@ class Run:
         kept = np.flatnonzero(
             ~(dry | outside) if self.seeds.kind == "grid" else np.ones(len(x), bool)
         )
-        ended = [int((them.status[kept] == status).sum()) for status in (BEACHED, LEFT_DOMAIN)]
+        beached, left = [
+            int((them.status[kept] == status).sum()) for status in (BEACHED, LEFT_DOMAIN)
+        ]
         examples = batch.seed[dry | outside][:1].tolist()
-        notes.add(Notes(len(kept), *ended, int(dry.sum()), int(outside.sum()), examples))
+        notes.add(Notes(len(kept), beached, left, int(dry.sum()), int(outside.sum()), examples))
         if not len(kept):
             return
         sampled = {}

@@ -46,7 +46,7 @@ class Velocity:
             self.tangents = tangents(self.grid)
             with np.errstate(invalid="ignore"):
                 turn = self.tangents / np.linalg.norm(self.tangents, axis=2, keepdims=True)
-            vectors = vectors or stated_vectors(u.attrs) or (self._centre and "grid")
+            vectors = vectors or stated_vectors(u.attrs) or ("grid" if self._centre else None)
             if not vectors and (np.abs(turn - np.eye(2)) > _ALIGNED).any():
                 raise InputError(
                     f"The grid is turned against north, and {u.var} has no standard name that says "

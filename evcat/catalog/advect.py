@@ -16,11 +16,11 @@ from evcat.runtime.progress import progress
 from evcat.store.checkpoints import Done, task_key
 from evcat.store.draft import Change, Draft, Snapshot
 from evcat.store.fingerprint import fingerprint
-from evcat.store.state import Folder, Owner, Record
+from evcat.store.state import Folder, Owner, Part, Record
 from evcat.tracks.keys import hash_rows
 from evcat.tracks.stored import to_rows, tracks_record
 
-_Shared = tuple[Run, Owner, Record, Callable[[Any], None] | None]
+_Shared = tuple[Run, Owner, Record, Callable[[int], None] | None]
 
 
 def advect(
@@ -47,7 +47,7 @@ def advect(
         **{key: run.config[key] for key in ("duration_us", "every_us", "backward")},
     )
     check_fits(snapshot, name, record)
-    parts, notes = [], Notes()
+    parts, notes = list[Part](), Notes()
 
     def attach(change: Change) -> Record | None:
         is_new = change.record(owner) is None

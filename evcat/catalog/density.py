@@ -39,13 +39,8 @@ def density(
         "min(least(start_tick, end_tick)), max(greatest(start_tick, end_tick)) "
         f"FROM _tracks WHERE collection = {literal(name)} GROUP BY init_tick, member ORDER BY 2, 3"
     )
-    key, init, member, first, last = (
-        np.array(column, kind)
-        for column, kind in zip(
-            zip(*spans.rows(), strict=True), (np.uint64, int, str, int, int), strict=True
-        )
-    )
-    first += (way * phase - first) % step
+    key, init, member, first, last = (c.to_numpy() for c in spans.relation.to_arrow_table())
+    first = first + (way * phase - first) % step
     counts = np.maximum((last - first) // step + 1, 0)
     if not 0 < (n := int(counts.sum())) * grid.size <= _MOST_VALUES:
         raise InputError(
@@ -73,7 +68,7 @@ def density(
     lead = np.where(forecast, (tick - init[series] * forecast) / HOUR, np.nan)
     units = "km-2" if per == "area" and grid.length_unit == "km" else "1"
     attrs = {"long_name": f"particles of {name} per {per}", "units": units}
-    frames = Frames(tick, init[series], member[series], lead, series)
+    frames = Frames(tick, init[series], member[series].astype(str), lead, series)
     return to_data_array(values, grid, frames, record["calendar"], name="density", attrs=attrs)
 
 

@@ -95,6 +95,7 @@ def connectivity(
     share: float = 1,
 ) -> Result:
     import geopandas
+    import numpy as np
     import pyarrow as pa
     import shapely
 
@@ -108,7 +109,7 @@ def connectivity(
             raise InputError(
                 "A projected region spans 180° or a pole. Give it in longitude and latitude."
             )
-    read.locate([], [], on_earth)  # Refuses coordinates that cannot be degrees.
+    read.locate(np.empty(0), np.empty(0), on_earth)  # Refuses coordinates that cannot be degrees.
     turns = (-360, 0, 360) if on_earth else (0,)
     wkb = [shape for turn in turns for shape in shapely.to_wkb(shapes.translate(turn).to_numpy())]
     connection.db.register(

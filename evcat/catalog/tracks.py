@@ -144,9 +144,8 @@ def attach_parts(
     summaries = [part for part in parts if part.table == "_tracks"]
     new = read_parts(change.folder.path, "_tracks", summaries, [*columns, "name", "start_tick"])
     held = change.read("_tracks", owner, columns)
-    _, ours, theirs = np.intersect1d(
-        *(rows["track_key"].to_numpy() for rows in (new, held)), True, return_indices=True
-    )
+    new_keys, held_keys = (rows["track_key"].to_numpy() for rows in (new, held))
+    _, ours, theirs = np.intersect1d(new_keys, held_keys, assume_unique=True, return_indices=True)
     same = new["digest"].to_numpy()[ours] == held["digest"].to_numpy()[theirs]
     if not (same.all() or replace):
         row = new.slice(ours[~same].min(), 1).to_pylist()[0]

@@ -10,10 +10,8 @@ import pyarrow.compute as pc
 
 from evcat.runtime.jit import kernel
 
-Column = np.ndarray | pa.Array | pa.ChunkedArray
 
-
-def hash_rows(*columns: Column) -> np.ndarray:
+def hash_rows(*columns: np.ndarray | pa.Array | pa.ChunkedArray) -> np.ndarray:
     """One int64 per row of some text and integer columns. NULL text is empty text."""
     state = np.zeros(len(columns[0]), np.uint64)
     for column in columns:
@@ -33,7 +31,7 @@ def hash_stretches(offsets: np.ndarray, *columns: np.ndarray) -> np.ndarray:
     """One int64 per stretch of some int64 and float64 columns."""
     state = np.zeros(len(offsets) - 1, np.uint64)
     for column in columns:
-        _fold(state, np.require(column, requirements="CW").view(np.uint64), offsets)
+        _fold(state, np.require(column, requirements=["C", "W"]).view(np.uint64), offsets)
     return state.view(np.int64)
 
 

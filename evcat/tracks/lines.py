@@ -1,6 +1,7 @@
 """The lines of tracks, as WKB: valid, and split at the antimeridian."""
 
 import math
+from typing import Any
 
 import numpy as np
 import pyarrow as pa
@@ -9,13 +10,14 @@ from evcat.fields.sphere import RADIUS_KM
 from evcat.runtime.jit import kernel, store
 
 _POINT, _LINE, _LINES = 1, 2, 5
+int64: Any = np.int64  # For kernels: a constant that is not cast compiles its callee again.
 
 
 def line_columns(
     offsets: np.ndarray, x: np.ndarray, y: np.ndarray, on_earth: bool
 ) -> dict[str, pa.Array | np.ndarray]:
     """`geometry`, `bbox` and `length`. On Earth x and y are degrees, and lengths km."""
-    x, y = (np.require(axis, np.float64, "CW") for axis in (x, y))
+    x, y = (np.require(axis, np.float64, ["C", "W"]) for axis in (x, y))
     data, ends, bounds = _draw(offsets, x, y, on_earth)
     buffers = [None, pa.py_buffer(ends), pa.py_buffer(data[: ends[-1]])]
     return {
@@ -110,7 +112,7 @@ def _draw(
     data = np.empty(18 * n + 16 * len(x) + 41 * crossings, np.uint8)
     ends, bounds = np.zeros(n + 1, np.int64), np.empty((4, n))
     points, starts = np.empty((3 * longest, 2)), np.empty(longest + 1, np.int64)
-    at = np.int64(0)
+    at = int64(0)
     for track in range(n):
         first, stop = offsets[track], offsets[track + 1]
         parts = _split(x[first:stop], y[first:stop], on_earth, points, starts)
@@ -118,7 +120,7 @@ def _draw(
         if not parts:
             points[0, 0], points[0, 1], parts, starts[1] = x[first], y[first], 1, 1
         elif parts > 1:
-            at = _header(data, at, np.int64(_LINES), parts)
+            at = _header(data, at, int64(_LINES), parts)
         west, south, east, north = np.inf, np.inf, -np.inf, -np.inf
         for part in range(parts):
             at = _header(data, at, kind, starts[part + 1] - starts[part])

@@ -64,3 +64,7 @@ WHERE CASE
     ELSE _apart(visits.a, visits.b, homes.a, homes.b, on_earth) <= within * (1 + 1e-6)
 END
 GROUP BY ALL;
+
+-- Joins of all positions spill to disk, in place of taking most of the machine's memory.
+SET memory_limit = '600MB';
+SET threads = least(4, current_setting('threads'));
