@@ -93,6 +93,13 @@ def _chosen(state: State, comparison: Names, request: Request) -> Sequence[str]:
         raise InputError(f"There is no table for {', '.join(held)}. Query it with evcat sql.")
     kind = next((kind for kind in kinds if request.per_for(kind) in KINDS[kind]), kinds[0])
     names = [name for name, record in held.items() if record["kind"] == kind]
+    if (kind, request.per) == ("tracks", "object"):
+        names = [n for n in names if state.parts_of("_point_outcomes", Owner("comparison", n))]
+        if not names:
+            raise InputError(
+                "--per object needs a forecast of detected events, and these are tracks. Use --per "
+                "track or --per position."
+            )
     if rest := [name for name in held if name not in names and request.per is None]:
         log.info("Left out, as another kind: %s. Choose with --comparison.", ", ".join(rest))
     return names

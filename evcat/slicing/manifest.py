@@ -169,7 +169,7 @@ def _periods(table: Table, order: str | None) -> tuple[str, list[str], np.ndarra
     stamps = [name for alias in TIME if (name := table.find(alias))]
     parts = [name for alias in _PARTS if (name := table.find(alias))]
     if stamps or (not found and table.find("year")):
-        found.append(("time", *[(stamps or parts)[0]] * 2))
+        found.append(("time", name := (stamps or parts)[0], name))
     if len(found) != 1:
         raise InputError(
             f"{table.source} has the columns {', '.join(table.names[:20])}. Date its rows in one "

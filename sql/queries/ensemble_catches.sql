@@ -1,5 +1,5 @@
--- For each observed event, the share of forecasts that caught it and the longest warning.
--- The strongest events come first.
+-- How many forecasts caught each event, how early.
+-- One row per observed event, the strongest first.
 SELECT
     comparison, time, peak, n_forecasts, share_caught, longest_lead_hours, majority_lead_hours,
     catches.lon, catches.lat, event_id

@@ -1,4 +1,4 @@
--- How many events each collection has in each season, and what they are like.
+-- Each collection's events, season by season.
 -- It needs no match. Counts are per 100 frames, so that an ensemble compares with observations.
 WITH frame_counts AS (
     SELECT

@@ -1,4 +1,4 @@
--- The median errors of the events that were hit, by season.
+-- The median errors of the hits, by season.
 -- Each is forecast less observed, or for area their ratio. Lengths are km, or grid units.
 SELECT
     comparison, season,

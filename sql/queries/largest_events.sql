@@ -1,5 +1,5 @@
--- Each collection's 20 events that swept the most ground, with their shapes.
--- The footprint is in km², or in the grid's own coordinates where it is not on Earth.
+-- The 20 events that swept the most ground.
+-- They are per collection. The footprint is in km², or in grid coordinates off the Earth.
 WITH measured AS (
     SELECT
         collection, start_time, member, duration_hours, peak,

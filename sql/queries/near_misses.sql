@@ -1,4 +1,4 @@
--- Missed objects that a forecast object overlapped, the closest calls first.
+-- Missed objects that were almost hit.
 -- Many of these just under --min-iou mean that the scores depend on that choice.
 WITH best_overlaps AS (
     SELECT comparison, series, obs_key, max(iou) AS best_iou FROM _overlaps GROUP BY ALL

@@ -1,5 +1,5 @@
--- The share of observed events that were hit, from the weakest quarter to the strongest.
--- Events of equal peak stay in one quarter.
+-- POD from the weakest events to the strongest.
+-- The observed events are cut into quarters by peak, and those of equal peak stay in one.
 WITH observed_events AS (
     SELECT
         comparison, outcome, obs_peak,

@@ -1,4 +1,4 @@
--- Event outcomes in boxes of 5 degrees, as shapes to export and map.
+-- Event outcomes in boxes of 5 degrees, to map.
 -- The boxes are 5 grid units wide where the grid is not on Earth.
 WITH boxes AS (
     SELECT

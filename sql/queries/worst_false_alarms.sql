@@ -1,4 +1,4 @@
--- The 20 strongest forecast events that did not happen.
+-- The 20 strongest events forecast in vain.
 -- For a threshold of "below", the strongest has the lowest peak.
 SELECT
     comparison, time, init_time, member, lon, lat,

@@ -1,4 +1,4 @@
--- The 20 strongest observed events that were missed.
+-- The 20 strongest events that were missed.
 -- For a threshold of "below", the strongest has the lowest peak.
 SELECT
     comparison, time, init_time, member, lon, lat,

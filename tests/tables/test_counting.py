@@ -241,3 +241,24 @@ def test_plain_tables_and_queries_load_no_array_library(storms):
     done = subprocess.run([sys.executable, "-c", code, storms.path], capture_output=True, text=True)
     assert "Error" not in done.stderr
     assert done.stdout.endswith("set()\n")
+
+
+def test_tracks_have_no_objects_to_count(catalog):
+    time = pd.date_range("2020-01-01", periods=3, freq="6h")
+    for name, step in {"model": 0.05, "drifters": 0.1}.items():
+        fixes = pd.DataFrame({"name": "a", "time": time, "lon": step * np.arange(3), "lat": 0.0})
+        catalog.ingest(fixes, name=name)
+    catalog.match("model", "drifters")
+    assert list(catalog.table(seasons="wet=NDJFMA", regions={"r": (-9, -9, 9, 9)}).scored) == [1]
+    with pytest.raises(InputError, match="--per track"):
+        catalog.table(per="object")
+
+
+def test_the_real_pair_by_season(catalog, data):
+    files = (data / "forecast" / f"us_precip_{side}.nc" for side in ("forecast", "observed"))
+    found = evcat.verify(*files, threshold=5, catalog=catalog, per="cell", by="season", ci=0.95)
+    assert list(found.hits) == [749, 1426, 644, 1025]
+    assert found.csi_high[2] < found.csi_low[0]  # Summer is worse than winter, beyond chance.
+    halves = {"west": (-130, 0, -100, 60), "east": (260, 0, 310, 60)}
+    sliced = catalog.table(per="cell", by="season", regions=halves)
+    assert list(sliced.groupby("season", sort=False).misses.sum()) == [581, 2120, 4990, 1475]

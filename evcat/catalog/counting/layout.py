@@ -100,7 +100,8 @@ class Layout:
         """Queries for the rows of `intervals`, and the scores that they cover."""
         from evcat.catalog.counting.intervals import intervals
 
-        queries, covered = [], []
+        queries: list[str] = []
+        covered: list[str] = []
         for kind, names in self.parts:
             if kind.sums and (names or kind is self.kind):
                 covered += names

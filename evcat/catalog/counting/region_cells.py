@@ -23,7 +23,8 @@ def region_cells(connection: Connection, comparisons: Sequence[str], regions: Re
         plan = plan_of(connection, name, *sides_of(connection, name))
         grid = plan.fc.recipe.grid
         x, y = np.meshgrid(grid.x, grid.y)
-        cells = regions.locate(*(grid.lonlat(x, y) if grid.on_earth else (x, y)), grid.on_earth)
+        x, y = grid.lonlat(x, y) if grid.on_earth else (x, y)
+        cells = regions.locate(x, y, grid.on_earth)
         labels = pa.array(regions.labels[: len(cells) - (not len(cells[-1]))])
         if len(plan.common) * len(labels) > _MOST_ROWS:
             raise InputError(
@@ -33,14 +34,14 @@ def region_cells(connection: Connection, comparisons: Sequence[str], regions: Re
         zones = Zones(grid, cells[: len(labels)])
         with progress(f"Counting the cells of {name}", len(plan.common)) as advance:
             for index in series_batches(plan, plan.common):
-                for block, common, samples in Batch(plan, index, np.arange, None)._filtered():
+                for block, common, (fc, obs) in Batch(plan, index, np.arange, None)._filtered():
                     ids = plan.fc.column("frame_id")[index[block]].repeat(len(labels))
                     rows = {
                         "comparison": pa.repeat(name, len(ids)),
                         "fc_frame_id": ids,
                         "region": labels.take(np.arange(len(ids)) % len(labels)),
                     }
-                    tables.append(pa.table({**rows, **zones.counts(*samples, common)}))
+                    tables.append(pa.table({**rows, **zones.counts(fc, obs, common)}))
                     advance(len(block))
     connection.db.register("_region_cells", pa.concat_tables(tables))
     return (
