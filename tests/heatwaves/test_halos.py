@@ -21,6 +21,11 @@ SHAPE = 3, 4
 few = settings(max_examples=max(1, settings().max_examples // 5))
 
 
+@pytest.fixture(autouse=True, scope="module")
+def _climate_is_made_outside_any_strategy():
+    flat_climate(*SHAPE)
+
+
 @st.composite
 def seas(draw, n_days=40):
     """About half of the days are hot. Some cells are missing, and some days absent."""
