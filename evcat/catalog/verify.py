@@ -42,7 +42,7 @@ def verify(forecast: Sources, observed: Sources, **options: Any) -> "pd.DataFram
     `detect` to set it for the observations alone, as in `obs_var` or `obs_threshold`.
     `regrid=True` moves the finer side to the coarser side's grid. With `catalog` (a path or a
     Catalog) all is kept there, and `name` names the comparison. Each of several thresholds gives
-    a comparison of its own.
+    a comparison of its own. `report` names an HTML page to write, as `Catalog.report` does.
     """
     with verified(forecast, observed, **options) as result:
         return result.to_pandas()
@@ -57,6 +57,7 @@ def verified(
     name: str | None = None,
     replace: bool = False,
     model_ref: str | None = None,
+    report: PathLike | None = None,
     **options: Any,
 ) -> Iterator[Result]:
     """The table, readable until any temporary catalog is removed."""
@@ -64,6 +65,10 @@ def verified(
     tabling, matching = take_options(options, table_options), take_options(options, make_rule)
     options.update({key: tabling[key] for key in ["date_order"] if key in tabling})
     wanted_table = check_table(series=options.get("series"), **tabling)
+    if report is not None:
+        from evcat.catalog.showing import page
+
+        page.check_output(report)
     rule = make_rule(**matching).config()
     where = options.pop("workers", None), options.pop("scheduler", None)
     sources = expand(forecast), expand(observed)
@@ -123,6 +128,8 @@ def verified(
             draft.commit("verify", apply)
         for job in jobs.values():
             job.report()
+        if report is not None:
+            page.report(Connection(folder), report, list(comparisons), "Verification", **tabling)
         yield tabulate(Connection(folder), list(comparisons), wanted_table)
 
 

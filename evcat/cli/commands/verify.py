@@ -16,6 +16,7 @@ from evcat.cli.output import Format, FormatOption, print_rows
 _OWN = [
     option("catalog", Path, "Keep everything in this catalog. Default: keep nothing."),
     option("name", str, "The comparison's name. Default: from the files and options."),
+    option("report", Path, "Also write the page of evcat report.", metavar="FILE.html"),
     option("obs_threshold", str, "The observed threshold, where it differs."),
 ]
 
@@ -51,3 +52,5 @@ def demo(
         print(
             f'\n  # {purpose}\n  evcat sql {shlex.quote(str(directory))} "{query}"', file=sys.stderr
         )
+    page = f"evcat report {shlex.quote(str(directory))} -o report.html"
+    print(f"\n  # Maps, figures and tables on one page\n  {page}", file=sys.stderr)
