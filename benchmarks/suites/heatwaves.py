@@ -39,7 +39,7 @@ def make_field(n_years: int, ny: int) -> tuple[xr.DataArray, list[list[int]]]:
     noise = random.standard_normal((len(time), ny, 2 * ny), np.float32)
     values = gaussian_filter(noise, (4, 1.5, 1.5), mode="wrap")
     values *= 0.5 / values.std()
-    values += 15 + 3 * np.sin(2 * np.pi * time.dayofyear.values / 365.25)[:, None, None]
+    values += 15 + 3 * np.sin(2 * np.pi * time.day_of_year.values / 365.25)[:, None, None]
     probes = []
     for day in range(100, len(time) - 100, 531):
         y, x = random.integers(3, [ny - 3, 2 * ny - 3]).tolist()
@@ -73,7 +73,7 @@ def _per_cell(sst: xr.DataArray) -> np.ndarray:
 
 
 def _numpy_pools(time: pd.DatetimeIndex) -> list[np.ndarray]:
-    day = time.dayofyear + ((time.month > 2) & ~time.is_leap_year)
+    day = time.day_of_year + ((time.month > 2) & ~time.is_leap_year)
     pools = [np.add.outer(np.flatnonzero(day == n), range(-5, 6)).ravel() for n in range(1, 367)]
     return [pool[(pool >= 0) & (pool < len(time))] for pool in pools]
 
