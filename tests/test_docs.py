@@ -40,7 +40,7 @@ def demo(tmp_path_factory):
     return folder
 
 
-@pytest.mark.parametrize("page", filter(blocks, PAGES), ids=lambda p: str(p.relative_to(ROOT)))
+@pytest.mark.parametrize("page", [*filter(blocks, PAGES)], ids=lambda p: str(p.relative_to(ROOT)))
 def test_the_examples_run(page, demo, tmp_path, monkeypatch, cli):
     for extra in re.findall(r"<!-- needs (\w+) -->", page.read_text()):
         pytest.importorskip(extra)
