@@ -8,7 +8,7 @@ hour, on one thread, in a fresh process. Times are CPU times, without imports an
 - File to stored tracks: 5 days, from opening the file to positions every 6 h on disk. evcat also
   stores each track's line, and commits. Parcels 4 and OpenDrift run the first day, and their
   time is multiplied by 5.
-- Threads: wall time of the steps, for 400,000 seeds.
+- Threads: wall time of the steps, for 200,000 seeds.
 - Memory: the peak of the whole process. The million particles step 3 h, which does not change it.
 - Pair dispersion: pairs 1 km apart, 41 ages, chance pairs included, through `Catalog.dispersion`.
   The time per pair and age for 200,000 pairs over that for 50,000: 1 if it is in step with the
@@ -209,7 +209,7 @@ def run(quick: bool) -> Iterator[Row]:
     scale = 20 if quick else 1
     currents()
     yield from speed(50_000 // scale)
-    yield from threads(400_000 // scale)
+    yield from threads(200_000 // scale)
     yield from memory(1_000_000 // scale)
     yield from pair_dispersion(200_000 // scale)
     if REAL.exists():

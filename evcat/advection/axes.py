@@ -11,6 +11,7 @@ import numpy as np
 
 from evcat.fields.grid import Grid
 from evcat.fields.sphere import wrap
+from evcat.runtime.inner import inner
 from evcat.runtime.jit import kernel
 
 
@@ -131,7 +132,7 @@ def locate(axis: Axis, values: np.ndarray, n: int, index: np.ndarray, weight: np
         index[j], weight[j] = k, (value - nodes[k]) / (nodes[k + 1] - nodes[k])
 
 
-@kernel
+@inner
 def among_valid(
     a: np.ndarray, b: np.ndarray, at: int, width: int, wx: float, wy: float, wt: float
 ) -> tuple[float, float]:

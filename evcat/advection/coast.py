@@ -5,14 +5,14 @@ import math
 import numpy as np
 
 from evcat.advection.axes import Axis
-from evcat.runtime.jit import kernel
+from evcat.runtime.inner import inner
 
 STATUSES = ("active", "beached", "left_domain")
 ACTIVE, BEACHED, LEFT_DOMAIN = range(3)
 _CLEARANCE = 1e-6  # The share of a cell that a sliding particle keeps from the coast.
 
 
-@kernel
+@inner
 def cell_of(axis: Axis, value: float) -> tuple[int, float]:
     """The cell that holds a value, and the whole periods by which the value is off the axis."""
     edges = axis.edges
@@ -25,13 +25,13 @@ def cell_of(axis: Axis, value: float) -> tuple[int, float]:
     return cell, shift
 
 
-@kernel
+@inner
 def _dry(a: np.ndarray, b: np.ndarray, i: int, j: int, nx: int) -> bool:
     k = 2 * ((j + 1) * (nx + 2) + i + 1)
     return math.isnan(a[k] + a[k + 1] + b[k] + b[k + 1])
 
 
-@kernel
+@inner
 def _reach(edges: np.ndarray, cell: int, start: float, move: float) -> float:
     """The share of a move after which it leaves a cell along one axis."""
     if move == 0:
@@ -39,7 +39,7 @@ def _reach(edges: np.ndarray, cell: int, start: float, move: float) -> float:
     return max((edges[cell + (move > 0)] - start) / move, 0.0)
 
 
-@kernel
+@inner
 def walk(
     xs: Axis, ys: Axis, a: np.ndarray, b: np.ndarray, step: tuple[float, ...], slide: bool
 ) -> tuple[int, float, float, float]:

@@ -19,7 +19,7 @@ from evcat.fields.sources import Sources
 from evcat.fields.sphere import RADIUS_KM
 
 _FASTEST = 2000.0  # m/s, far above any wind: such a value stands for no data.
-_CACHE_BYTES = 200 << 20
+_CACHE_BYTES = 160 << 20
 
 
 class Frame(NamedTuple):

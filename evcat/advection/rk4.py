@@ -13,9 +13,9 @@ from evcat.advection.axes import Axis, among_valid, locate
 from evcat.advection.coast import ACTIVE, cell_of, walk
 from evcat.advection.simd import blend
 from evcat.fields.sphere import RADIUS_KM
+from evcat.runtime.inner import inner, int64
 from evcat.runtime.jit import kernel
 from evcat.tracks.keys import mix
-from evcat.tracks.lines import int64
 
 POLAR = 80.0  # Beyond this latitude, steps are made on a polar stereographic plane.
 _BLOCK = 128
@@ -60,7 +60,7 @@ class Particles(NamedTuple):
     path: np.ndarray  # (n, outputs, 2). The end is at ceil(end_age / every).
 
 
-@kernel
+@inner
 def _cosine(degrees: float) -> float:
     """Exact to rounding within ±90°, and unlike the library's it runs in vector lanes."""
     square, c = (degrees * _RADIAN) ** 2, _COSINE
@@ -69,20 +69,20 @@ def _cosine(degrees: float) -> float:
     return (total * square + c[9]) * square + c[10]
 
 
-@kernel
+@inner
 def _to_cap(lon: float, lat: float) -> tuple[float, float]:
     radius = math.tan((90 - abs(lat)) * _RADIAN / 2)
     return radius * math.cos(lon * _RADIAN), radius * math.sin(lon * _RADIAN)
 
 
-@kernel
+@inner
 def _from_cap(p: float, q: float, near_lon: float, near_lat: float) -> tuple[float, float]:
     turn = math.atan2(q, p) / _RADIAN - near_lon
     lat = 90 - 2 * math.atan(math.sqrt(p * p + q * q)) / _RADIAN
     return near_lon + turn - 360 * np.rint(turn / 360), lat if near_lat > 0 else -lat
 
 
-@kernel
+@inner
 def _on_cap(east: float, north: float, lon: float, lat: float) -> tuple[float, float]:
     """Metres east and north as a move on the cap."""
     scale = 1 / (_RADIUS * (1 + math.sin(abs(lat) * _RADIAN)))
@@ -94,7 +94,7 @@ def _on_cap(east: float, north: float, lon: float, lat: float) -> tuple[float, f
     return scale * (outward * cos - east * sin), scale * (outward * sin + east * cos)
 
 
-@kernel
+@inner
 def _step(
     mesh: Mesh,
     flow: Interval,
@@ -153,7 +153,7 @@ def _step(
             to_x[j], to_y[j] = _from_cap(wx[k], wy[k], x[j], y[j])
 
 
-@kernel
+@inner
 def _move(
     start: np.ndarray,
     rate: np.ndarray,
@@ -174,7 +174,7 @@ def _move(
             end[j] = start[j] + seconds * rate[j]
 
 
-@kernel
+@inner
 def _diffuse(
     mesh: Mesh, n: int, work: np.ndarray, streams: np.ndarray, age: int, spread: float
 ) -> None:

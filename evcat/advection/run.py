@@ -30,7 +30,7 @@ from evcat.tracks.ragged import Tracks
 
 T = TypeVar("T")
 
-BATCH_POSITIONS = 12_000_000  # Held at once, at 16 bytes each. Each batch goes through all frames.
+BATCH_POSITIONS = 8_000_000  # Held at once, at 16 bytes each. Each batch goes through all frames.
 _MOST_IN_A_BATCH = 500_000
 _BLOCK_POSITIONS = 130_000  # Turned into rows at once.
 

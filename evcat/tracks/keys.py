@@ -8,6 +8,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from evcat.runtime.inner import inner
 from evcat.runtime.jit import kernel
 
 
@@ -35,7 +36,7 @@ def hash_stretches(offsets: np.ndarray, *columns: np.ndarray) -> np.ndarray:
     return state.view(np.int64)
 
 
-@kernel
+@inner
 def mix(value: np.uint64) -> np.uint64:
     """The SplitMix64 step: each bit of the result depends on every bit of the value."""
     value += np.uint64(0x9E3779B97F4A7C15)

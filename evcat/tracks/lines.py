@@ -1,16 +1,15 @@
 """The lines of tracks, as WKB: valid, and split at the antimeridian."""
 
 import math
-from typing import Any
 
 import numpy as np
 import pyarrow as pa
 
 from evcat.fields.sphere import RADIUS_KM
+from evcat.runtime.inner import inner, int64
 from evcat.runtime.jit import kernel, store
 
 _POINT, _LINE, _LINES = 1, 2, 5
-int64: Any = np.int64  # For kernels: a constant that is not cast compiles its callee again.
 
 
 def line_columns(
@@ -27,7 +26,7 @@ def line_columns(
     }
 
 
-@kernel
+@inner
 def _sine(angle: float) -> float:
     if abs(angle) > 0.01:
         return math.sin(angle)
@@ -56,7 +55,7 @@ def _lengths(offsets: np.ndarray, x: np.ndarray, y: np.ndarray, on_earth: bool) 
     return lengths
 
 
-@kernel
+@inner
 def _split(
     x: np.ndarray, y: np.ndarray, on_earth: bool, points: np.ndarray, starts: np.ndarray
 ) -> int:
@@ -90,7 +89,7 @@ def _split(
     return parts
 
 
-@kernel
+@inner
 def _header(data: np.ndarray, at: int, kind: int, count: int) -> int:
     data[at] = 1
     store(data, at + 1, np.uint32(kind))
