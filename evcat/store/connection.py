@@ -6,6 +6,7 @@ import re
 import tempfile
 import uuid
 from collections.abc import Callable
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -46,7 +47,10 @@ class Connection:
                 "temp_directory": str(spill),
             }
         )
-        self.db.execute("SET TimeZone = 'UTC'; SET enable_progress_bar = false")
+        self.db.execute("SET TimeZone = 'UTC'")
+        # In Jupyter without ipywidgets the bar is off, and DuckDB refuses to set it.
+        with suppress(duckdb.InvalidInputException):
+            self.db.execute("SET enable_progress_bar = false")
         self.db.execute("SET allowed_configs = ['memory_limit', 'threads']")  # For _close_pairs.
         self.db.execute("SET lock_configuration = true")
         self._functions: set[str] = set()
