@@ -12,6 +12,8 @@ import xxhash
 from evcat.fields import sphere
 
 _STRIP_CELLS = 50_000
+_LARGE_CELLS = 1_000_000
+_AREA_TOLERANCE = 1e-8
 _IN_USE: WeakValueDictionary[bytes, "Grid"] = WeakValueDictionary()
 
 
@@ -65,9 +67,16 @@ class Grid:
         south, north = (bool(polar and abs(self.y_edges[end]) >= 90) for end in (0, -1))
         return not self.wraps, not south, not north
 
+    @property
+    def is_large_projection(self) -> bool:
+        """Whether projecting every corner costs enough to be worth avoiding."""
+        return self.kind == "projected" and self.size > _LARGE_CELLS and min(self.shape) > 128
+
     @cached_property
     def areas(self) -> np.ndarray:
         """Cell areas, shaped (ny, nx), or (ny, 1) where the cells of a row are alike."""
+        if self.is_large_projection and (areas := self._interpolated_areas()) is not None:
+            return areas
         if self.kind in ("projected", "curvilinear"):
             areas, (lon, lat) = np.empty(self.shape), self.corners
             for rows in self.strips():
@@ -82,6 +91,25 @@ class Grid:
             return np.outer(np.diff(self.y_edges), widths) * (self.km or 1.0) ** 2
         bands = np.diff(np.sin(np.radians(self.y_edges)))
         return np.outer(bands, np.radians(widths)) * sphere.RADIUS_KM**2
+
+    def _interpolated_areas(self) -> np.ndarray | None:
+        """A spline through the cells of `sample`. None if it misses those half-way between."""
+        from scipy.interpolate import make_interp_spline
+
+        steps = np.diff(self.x_edges), np.diff(self.y_edges)
+        if not all(np.allclose(step, step[0], _AREA_TOLERANCE / 10, 0) for step in steps):
+            return None
+        (rows, columns), (ny, nx) = self.sample(), self.shape
+        along = make_interp_spline(columns, self.sample_areas(), 5, axis=1)(np.arange(nx))
+        spline = make_interp_spline(rows, along, 5)
+        j, i = (np.union1d(k, (k[:-1] + k[1:]) // 2) for k in (rows, columns))
+        close = np.allclose(spline(j)[:, i], self._areas_at(j, i), _AREA_TOLERANCE, 0)
+        return np.ascontiguousarray(spline(np.arange(ny))) if close else None
+
+    def corners_at(self, rows: np.ndarray, columns: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """Some of `corners`, without computing all the others."""
+        x, y = np.broadcast_arrays(self.x_edges[columns], self.y_edges[rows])
+        return self.lonlat(x, y)
 
     @cached_property
     def corners(self) -> tuple[np.ndarray, np.ndarray]:
@@ -107,11 +135,11 @@ class Grid:
         rows, columns = self.sample()
         if self.kind in ("lonlat", "plane"):
             return np.broadcast_to(self.areas, self.shape)[rows[:, None], columns]
-        x, y = (
-            e[(k[:, None] + [0, 1]).ravel()]
-            for e, k in [(self.x_edges, columns), (self.y_edges, rows)]
-        )
-        corners = sphere.to_vectors(*self.lonlat(*np.meshgrid(x, y)))
+        return self._areas_at(rows, columns)
+
+    def _areas_at(self, rows: np.ndarray, columns: np.ndarray) -> np.ndarray:
+        j, i = ((k[:, None] + [0, 1]).ravel() for k in (rows, columns))
+        corners = sphere.to_vectors(*self.corners_at(j[:, None], i))
         return sphere.quadrilateral_areas(corners)[::2, ::2]
 
     def wrap_x(self, x: np.ndarray) -> np.ndarray:
