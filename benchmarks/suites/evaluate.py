@@ -4,7 +4,8 @@ The forecast and the truth are NetCDF files of 360 × 720 float32 frames, compre
 Each run is a new process, which first scores two frames to load its kernels.
 
 - Bytes read: what the process reads from files while it scores, over the two files' size.
-- One call against ten: the CPU time of ten calls with one scorer each, over that of one call.
+- One call against ten: the CPU time of ten calls with one scorer each, over that of one call, on
+  a third of the record.
 - Against `scores`: five pointwise scores with area weights. The peer computes them with xarray on
   the loaded files, its fastest way, and the values must agree.
 - Memory: the peak of the whole process on the full record, over the peak on a third of it.
@@ -79,21 +80,21 @@ def run(quick: bool) -> Iterator[Row]:
     n = 64 if quick else 192
     paths, here = _files(n), "benchmarks.suites.evaluate"
     once = isolated(f"{here}:ours", paths, [TEN])
-    apart = isolated(f"{here}:ours", paths, [[scorer] for scorer in TEN])
-    assert once.result[0] == apart.result[0]
+    short = isolated(f"{here}:ours", _files(n // 3), [TEN])
+    apart = isolated(f"{here}:ours", _files(n // 3), [[scorer] for scorer in TEN])
+    assert short.result[0] == apart.result[0]
     size, read = sum(Path(path).stat().st_size for path in paths), once.result[1]
     if read:
         sizes = f"{read / 2**20:.0f} MiB read", f"{size / 2**20:.0f} MiB stored"
         yield Row(
             f"Ten scorers, {n} frames: bytes read", *sizes, read / size, "" if quick else "<= 1.2"
         )
-    yield Row("Ten scorers: one call against ten", once, apart, apart.cpu / once.cpu, "")
+    yield Row("Ten scorers: one call against ten", short, apart, apart.cpu / short.cpu, "")
 
     five, theirs = isolated(f"{here}:ours", paths, [POINTWISE]), isolated(f"{here}:peer", paths)
     np.testing.assert_allclose(five.result[0], theirs.result, rtol=1e-4)
     yield Row("Five pointwise scores against scores", five, theirs, theirs.cpu / five.cpu, "")
 
-    short = isolated(f"{here}:ours", _files(n // 3), [TEN])
     peaks = [f"{cost.peak_mib:.0f} MiB" for cost in (once, short)]
     growth = once.peak_mib / short.peak_mib
     yield Row(

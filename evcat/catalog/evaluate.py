@@ -156,7 +156,7 @@ class Evaluator:
             reading = self._reading, self._transform, self._common_times
             pair = self._with_extras(*open_cases(forecast, observed, first, *reading))
         sides = Sides(forecast, observed, pair, self._reading)
-        if self._lacks is None:
+        if self._lacks is None or (self._run and not self._run.n_cases):
             self._lacks = self._start(sides)
         with cluster(*self._cluster) as pool:
             if pair is not None and self._run is not None:

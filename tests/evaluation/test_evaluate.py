@@ -142,6 +142,8 @@ def test_batches_of_tensors_are_numbered_on():
 def test_a_repeated_or_unlike_batch_is_refused_and_changes_nothing():
     fc, obs = daily()
     evaluator = evcat.Evaluator("rmse")
+    with pytest.raises(InputError, match="units differ"):
+        evaluator.update(fc.assign_attrs(units="m"), obs)
     evaluator.update(fc[:5], obs)
 
     with pytest.raises(InputError, match="earlier batch held 2020-"):
