@@ -146,6 +146,9 @@ def open_source(source: Source, date_order: str | None = None) -> Opened:
             decode_timedelta=False,
             create_default_indexes=False,
         )
+        for variable in dataset.variables.values():
+            if variable.dtype.kind == "T":  # Zarr's text of any length, which NumPy cannot cast.
+                variable.data = variable.values.astype(object)
         if head.startswith(b"CDF\x05") and dataset.nbytes > os.path.getsize(uri):
             raise EOFError("it is shorter than its variables")
     return Opened(dataset, uri, dataset._close)  # Dataset.close works only once.
