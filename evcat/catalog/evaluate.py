@@ -28,6 +28,7 @@ from evcat.evaluation.run import FieldRun, describe_plan
 from evcat.evaluation.scorer import Scorer, make_entry, needs
 from evcat.evaluation.selection import lack, select, skipped_name, slice_scorers
 from evcat.fields.field import Field
+from evcat.formats.streams import stream_attrs
 from evcat.runtime.cluster import cluster
 from evcat.scores.block import Space
 
@@ -45,7 +46,8 @@ def evaluate(
 
     `scorers` lists names, text such as `"fss:threshold=10,window=9"`, functions or Scorers. The
     options are those of `Evaluator`. `config` is a YAML file of all these, which the arguments
-    override. The report is written to `output`, and stored if there is a `catalog`.
+    override. The report is written to `output`, and stored if there is a `catalog`. A `Stream`
+    supplies its own `truth` and `model_ref`, unless they are given.
     """
     given = {"forecast": forecast, "observed": observed, "scorers": scorers, "output": output}
     if options.get("weights", "area") is None:  # As in evcat.scores.
@@ -57,6 +59,9 @@ def evaluate(
         shared = {**held.get("options", {}), **options.get("options", {})}
         options = {**held, **options, "options": shared}
     forecast, observed, output = (options.pop(k, None) for k in ("forecast", "observed", "output"))
+    if stream := stream_attrs(forecast):
+        observed = stream.get("truth") if observed is None else observed
+        options.setdefault("model_ref", stream.get("model_ref"))
     if output is not None:
         check_output(output)
     evaluator = Evaluator(**options)
@@ -74,8 +79,9 @@ class Evaluator:
     - `threshold` and `options` go to every scorer that takes them and has none of its own.
     - `by` slices every scorer. `seasons`, `regions` and `manifest` are as for `Catalog.table`,
       `bands` lists the wavelengths between bands, and `events` is a collection of `catalog`.
-    - `weights` is `"area"`, `"none"` or a map. `climatology`, `u` and `v` serve the scorers that
-      need them. `inverse_transform` returns an array of predictions to physical units.
+    - `weights` is `"area"`, `"none"` or a map. `climatology`, `third`, `u` and `v` serve the
+      scorers that need them.
+    - `inverse_transform` returns an array of predictions to physical units.
     - `require` lists gates, and `samples=False` keeps no value of single samples.
     - Further options say how the fields are read, as for `evcat.verify`.
     """
@@ -101,6 +107,7 @@ class Evaluator:
         events: str | None = None,
         weights: Any = "area",
         climatology: Any = None,
+        third: Any = None,
         u: str | None = None,
         v: str | None = None,
         inverse_transform: Callable[..., Any] | str | None = None,
@@ -143,7 +150,7 @@ class Evaluator:
         self._config = {"events": events, "inverse_transform": plain(self._transform)}
         self._reading = reading if date_order is None else {**reading, "date_order": date_order}
         self._common_times, self._samples = common_times, samples
-        self._weights, self._climatology = weights, climatology
+        self._weights, self._climatology, self._third = weights, climatology, third
         self._model_ref, self._cluster = model_ref, (workers, scheduler)
         self._lacks: dict[Scorer, str] | None = None
         self._run: FieldRun | None = None
@@ -172,6 +179,8 @@ class Evaluator:
                 readers[name] = extras.companion(opened, var, used)
         if "climatology" in wanted and self._climatology is not None:
             readers["climatology"] = extras.climatology(self._climatology, pair.forecast, used)
+        if "third" in wanted and self._third is not None:
+            readers["third"] = extras.third(self._third, *pair.fields, used)
         return replace(pair, extras=readers)
 
     def _start(self, sides: Sides) -> dict[Scorer, str]:

@@ -10,7 +10,7 @@ import numpy as np
 from evcat.errors import InputError, warn
 from evcat.evaluation.arrays import as_sources
 from evcat.evaluation.pair import Pair
-from evcat.evaluation.scorer import Scorer, describe_error
+from evcat.evaluation.scorer import Scorer, describe_error, needs
 from evcat.fields.calendars import NO_TICK, SECOND
 from evcat.fields.field import Field, open_field
 from evcat.fields.pair import open_pair
@@ -87,9 +87,11 @@ def _numbered(field: Field, number: int) -> Field:
 
 
 def check_units(pair: Pair, scorers: Sequence[Scorer]) -> None:
-    """Only probabilities, and scores of the forecast alone, may differ in units from the truth."""
+    """Units may differ only for probabilities, collocation and scores of the forecast alone."""
     fc, obs = pair.forecast, pair.observed
-    if all(s.lens == "physical" or s.options.get("probability") for s in scorers):
+    if all(
+        s.lens == "physical" or s.options.get("probability") or "third" in needs(s) for s in scorers
+    ):
         return
     periods = fc.accumulation, obs.accumulation
     for what, differ, (ours, theirs), cure in [

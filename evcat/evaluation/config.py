@@ -12,7 +12,7 @@ from evcat.evaluation.spec import option_name, parse_value
 
 _PATHS = {
     *("forecast", "observed", "regions", "manifest", "climatology", "plugins", "catalog"),
-    *("output", "grid_like"),
+    *("output", "grid_like", "third"),
 }
 _FLAGS = {"common_times", "samples", "deaccumulate", "differentiable"}
 _NUMBERS = {"threshold", "workers", "no_data"}

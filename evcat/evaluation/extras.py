@@ -1,5 +1,6 @@
-"""Inputs beyond the two fields: weights, a climatology, and the forecast's other variables."""
+"""Inputs beyond the two fields: weights, a climatology, a third field, other variables."""
 
+import os
 from dataclasses import dataclass
 from typing import Any
 
@@ -7,10 +8,10 @@ import numpy as np
 import xarray as xr
 
 from evcat.errors import InputError
-from evcat.evaluation.arrays import made_up_times
+from evcat.evaluation.arrays import as_sources, made_up_times
 from evcat.fields.calendars import SECOND, convert_ticks, to_dates
 from evcat.fields.field import Field, open_field
-from evcat.fields.sources import expand, open_source
+from evcat.fields.sources import expand, gridded_variables, open_source
 from evcat.fields.units import same_units
 from evcat.scores.block import area_weights
 
@@ -77,6 +78,21 @@ def companion(forecast: Field, var: str, used: np.ndarray) -> Lookup:
     if len(field.frames) == len(forecast.frames) == 1:
         return Lookup(field, np.zeros(1, np.int64))
     return _lookup(field, field.frames.keys(), forecast.frames.keys(), forecast, used, var)
+
+
+def third(source: Any, forecast: Field, observed: Field, used: np.ndarray) -> Lookup:
+    """A third measurement at the forecast's valid times. A plain array holds all the samples."""
+    if not isinstance(source, str | os.PathLike | xr.Dataset):
+        source = as_sources(source, source, 0)[1]
+    held, what = gridded_variables(source), "third measurement"
+    var = next((name for name in (observed.var, forecast.var) if name in held), None)
+    field = _on_grid(open_field(source, var=var), forecast, f"the {what}")
+    calendar = forecast.calendar or "standard"
+    ticks = convert_ticks(field.frames.tick, field.calendar or "standard", calendar)
+    if len(np.unique(ticks)) < len(ticks):
+        raise InputError(f"The {what} has members or inits. Give one frame for each time.")
+    wanted = forecast.frames.tick.tolist()
+    return _lookup(field, ticks.tolist(), wanted, forecast, used, f"The {what}")
 
 
 def climatology(source: Any, forecast: Field, used: np.ndarray) -> Lookup:

@@ -3,6 +3,7 @@
 DEFAULT = ("rmse", "mae", "mean_error", "correlation")
 
 PRESETS: dict[str, tuple[str, ...]] = {
+    "calibration": ("sbc", "coverage:level=0.5,0.9", "c2st"),
     "extremes": ("tw_crps", "sedi", "pod:per=cell", "frequency_bias:per=cell"),
     "ocean": (
         *("rmse", "psd_score", "resolved_scale", "spectrum_gap"),
@@ -14,4 +15,5 @@ PRESETS: dict[str, tuple[str, ...]] = {
         *(f"{name}:per=object" for name in ("pod", "far", "csi", "displacement")),
         "phase_shift",
     ),
+    "triple_collocation": tuple(f"triple_collocation{end}" for end in ("", "_observed", "_third")),
 }

@@ -15,6 +15,7 @@ from evcat.slicing.slices import BUILT_IN, Slices, make_slices
 _SUPPLY = {
     "members": "an ensemble forecast",
     "climatology": "a climatology (--climatology FILE)",
+    "third": "a third measurement (--third FILE)",
     "u": "the forecast's velocity (--u and --v)",
     "v": "the forecast's velocity (--u and --v)",
 }

@@ -13,6 +13,8 @@ Labelled input gives a DataArray, and plain input a float or an array. A curve i
 DataArray, and a score with several parts a Dataset. NaN is no data, and an undefined score is NaN.
 """
 
+from evcat.scores.calibration import c2st, sbc
+from evcat.scores.collocation import triple_collocation
 from evcat.scores.detection import dvpq, soft_csi
 from evcat.scores.displacement import field_hausdorff, phase_shift
 from evcat.scores.ensembles import (
@@ -77,6 +79,7 @@ __all__ = [
     "anomaly_correlation",
     "band_error",
     "brier",
+    "c2st",
     "correlation",
     "coverage",
     "crps",
@@ -110,6 +113,7 @@ __all__ = [
     "rmse",
     "roc",
     "sal",
+    "sbc",
     "separation",
     "share_within",
     "slope_difference",
@@ -123,6 +127,7 @@ __all__ = [
     "structure_function",
     "top_k_error",
     "tracer_drift",
+    "triple_collocation",
     "tw_crps",
     "useful_scale",
     "wavelet_score",

@@ -125,7 +125,7 @@ def apply(
     if "truth" not in arrays:
         like = arrays["prediction"].isel({AXIS: 0}, drop=True, missing_dims="ignore")
         arrays["truth"] = like.copy(deep=False, data=np.broadcast_to(0.0, like.shape))
-    elif "probability" not in options or need:
+    elif ("probability" not in options or need) and "third" not in arrays:
         _check_units(arrays)
 
     sides = sorted((arrays["truth"], arrays["prediction"]), key=lambda a: (AXIS in a.dims) - a.ndim)

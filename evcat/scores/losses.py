@@ -13,7 +13,7 @@ from evcat.scores.protocol import SCORES, Score
 
 
 def loss(
-    name: str,
+    name: Any,
     *,
     weights: Array | None = None,
     inverse: Callable[[Array], Array] | None = None,
@@ -32,7 +32,11 @@ def loss(
     >>> float(loss("mse", inverse=lambda z: 10 * z)(np.array([0.1, 0.5]), np.array([2.0, 2.0])))
     5.0
     """
-    name = getattr(name, "__name__", name)
+    options = {**getattr(name, "given", {}), **options}  # Of a Scorer.
+    own = getattr(name, "_score", None)
+    name = getattr(name, "__name__", getattr(name, "name", name))
+    if own is not None and not isinstance(own, Score) and own.differentiable:
+        raise InputError(f"{name} is your own function. Call it on your tensors as the loss.")
     usable = sorted(key for key, score in SCORES.items() if score.differentiable)
     if name not in usable:
         problem = "is not differentiable" if name in SCORES else "is not a differentiable score"

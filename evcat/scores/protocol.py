@@ -51,9 +51,9 @@ class Score:
     """One score.
 
     - `sums(block, **options)` and `final(totals, space, **options)` take the options they name.
-    - `better` is `higher`, `lower` or a target value.
+    - `better` is `higher`, `lower`, a target value or None.
     - `needs` lists the inputs beyond two fields: `members` or `levels` (an axis of the
-      prediction), `climatology`, `u` and `v` (extras), `sequence` (see `halo`) and `tracks`.
+      prediction), `climatology`, `third`, `u`, `v` (extras), `sequence` (see `halo`) and `tracks`.
     - `cellwise`: cells are scored one by one, so their layout does not matter.
     - `unordered`: the layout does not matter either, but the cells are scored together.
     - `per_frame`: each frame is scored on its own, and the values are averaged.
@@ -66,7 +66,7 @@ class Score:
     sums: Callable[..., Array]
     final: Callable[..., Any]
     lens: str
-    better: str | float
+    better: str | float | None
     defaults: Mapping[str, Any] = field(default_factory=dict)
     parsers: Mapping[str, Parser] = field(default_factory=dict)
     unit: str = "field"
@@ -99,7 +99,7 @@ class Score:
             options[name] = None if unset else parser(f"{self.name}'s {name}", value)
         return options
 
-    def direction(self, options: Mapping[str, Any]) -> str | float:
+    def direction(self, options: Mapping[str, Any]) -> str | float | None:
         """`better` under these options: an interval's coverage aims at its own level."""
         return options.get("level", self.better)
 
@@ -197,7 +197,9 @@ def declare(sums: Callable[..., Array], final: Callable[..., Any], **tags: Any) 
     return register
 
 
-def declare_part(whole: str, part: str, name: str, summary: str, better: str | float) -> None:
+def declare_part(
+    whole: str, part: str, name: str, summary: str, better: str | float | None
+) -> None:
     """Register one part of a score's outcome as a score of its own."""
     SCORES[name] = replace(
         SCORES[whole],

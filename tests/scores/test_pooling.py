@@ -42,6 +42,7 @@ def block_of(score, seed=0):
     values.flags.writeable = False
     deep = {"members", "levels"} & set(score.inputs(options_of(score)))
     extras = dict(zip(["u", "v", "climatology"], values[1:4], strict=True))
+    extras["third"] = values[0] + values[1] / 2
     return Block(values[4:] if deep else values[4], values[0], SPACE, rng.random((9, 1)), extras)
 
 

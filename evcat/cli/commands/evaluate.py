@@ -14,7 +14,7 @@ from evcat.errors import log
 
 _FAILURES_SHOWN = 20
 _TAGS = [
-    option("preset", str, "A named list of scorers, such as extremes, ocean or plume."),
+    option("preset", str, "A named list of scorers, such as calibration, extremes, ocean or plume."),
     option("lens", str, "pointwise, probabilistic, structural, spectral, physical, detection, ..."),
     option("unit", str, "field, statistic, event or trajectory."),
     option("stage", str, "training, validation or final."),
@@ -55,6 +55,7 @@ _OWN = [
     option("model_ref", str, "Your own name for the model and its version."),
     option("weights", str, "area (default), none, or a file with a map of weights."),
     option("climatology", str, "For anomaly_correlation: a map, or one per month or dayofyear."),
+    option("third", str, "For triple_collocation: a third measurement, on the same grid."),
     option("u", str, "The eastward velocity, for physical and trajectory scorers."),
     option("v", str, "The northward velocity."),
     option(
@@ -71,7 +72,9 @@ _OWN = [
 @command(_SCORERS, _TAGS, _OWN, SLICING, READING, OBSERVED, CLUSTER)
 def evaluate(
     forecast: Annotated[str | None, typer.Argument(help="A file, or a quoted pattern.")] = None,
-    observed: Annotated[str | None, typer.Argument(help="A file, or a quoted pattern.")] = None,
+    observed: Annotated[
+        str | None, typer.Argument(help="A file, or a quoted pattern. Default: a stream's truth.")
+    ] = None,
     format: FormatOption = Format.table,
     **given: Any,
 ) -> None:
