@@ -42,5 +42,15 @@ def export(
         ),
     ],
 ) -> None:
-    """Write a view to a file that other tools read."""
-    log.info("Wrote %s.", open_catalog(catalog).export(view, output))
+    """Write a view to a file that other tools read.
+
+    Of a stream, write a variable as .nc, or the view frames, which says what has been written.
+    """
+    from evcat.formats.streams import stream_attrs
+
+    if stream_attrs(catalog):
+        from evcat.integrations.stream import Stream
+
+        log.info("Wrote %s.", Stream(catalog).export(view, output))
+    else:
+        log.info("Wrote %s.", open_catalog(catalog).export(view, output))

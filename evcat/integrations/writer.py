@@ -1,0 +1,180 @@
+"""Write frames to a stream on a thread of their own."""
+
+import json
+import os
+import threading
+import uuid
+from collections.abc import Hashable, Mapping
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
+from itertools import product
+from pathlib import Path
+from typing import Any, Self
+
+import numcodecs
+import numpy as np
+import pandas as pd
+import xarray as xr
+
+from evcat.errors import InputError, log
+from evcat.scores.inputs import _same, to_floats
+from evcat.scores.options import whole
+
+
+class Writer:
+    """Made by `Stream.writer`. Use it from one thread.
+
+    A frame is one Zarr chunk, which is written beside its place and renamed into it. So writers
+    need no lock, and a reader sees a frame whole or not at all.
+    """
+
+    def __init__(self, path: Path, dataset: xr.Dataset, queue: int) -> None:
+        self._path, self._arrays = path, {str(k): v for k, v in dataset.data_vars.items()}
+        self._indexes = {dim: dataset.get_index(dim) for dim in dataset.dims}
+        self._free = threading.Semaphore(whole(1, 1 << 20)("queue", queue))
+        # Buffers are used again: a new one costs more in page faults than the copy into it.
+        self._spare: dict[Any, list[np.ndarray]] = {a.shape[-2:]: [] for a in self._arrays.values()}
+        first = path / next(iter(self._arrays)) / ".zarray"
+        codec = json.loads(first.read_bytes())["compressor"]
+        self._codec = codec and numcodecs.get_codec(codec)
+        self._thread = ThreadPoolExecutor(1, "evcat-stream")
+        self._partial = f".partial-{uuid.uuid4().hex}"
+        self._error: Exception | None = None
+        self._closed = False
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, kind: object, *_: object) -> None:
+        with suppress(*[] if kind is None else [Exception]):  # The loop's own error comes first.
+            self.close()
+
+    def write(self, values: Any, /, **labels: Any) -> None:
+        """Copy some frames into the queue, and return. It waits only while the queue is full.
+
+        `values` is an array, a tensor or a DataArray or, for several variables, a mapping of them.
+        `labels` say where they go, as in `init=start, lead="6h"`. The values run along each axis
+        that has a list of labels or none, in the stream's order. A DataArray brings its own
+        labels, in any order of axes. A frame that was written before is replaced.
+        """
+        self._check()
+        if self._closed:
+            raise InputError("This writer is closed. Make another with stream.writer().")
+        names = ", ".join(self._arrays)
+        if not isinstance(values, Mapping):
+            if len(self._arrays) > 1:
+                raise InputError(f"The stream holds {names}. Give a dict of name to values.")
+            values = {names: values}
+        for name in values.keys() - self._arrays.keys():
+            raise InputError(f"The stream has no variable {name!r}. It has {names}.")
+        axes = dict.fromkeys(dim for name in values for dim in self._arrays[name].dims[:-2])
+        for dim in labels.keys() - axes.keys():
+            raise InputError(f"The stream has no axis {dim!r} to label. It has {tuple(axes)}.")
+        checked = [(name, *self._frames(name, given, labels)) for name, given in values.items()]
+        for name, frames, places in checked:
+            for at in product(*map(enumerate, places)):
+                frame = frames[tuple(k for k, _ in at)]
+                self._enqueue(name, ".".join([*(str(place) for _, place in at), "0.0"]), frame)
+
+    def flush(self) -> None:
+        """Wait until every frame is in the store, and raise what went wrong in the background."""
+        if not self._closed:
+            self._thread.submit(int).result()
+        self._check()
+
+    def close(self) -> None:
+        """As `flush`, and then stop."""
+        self._closed = True
+        self._thread.shutdown()
+        self._spare.clear()
+        self._check()
+
+    def _check(self) -> None:
+        if self._error is not None:
+            raise self._error
+
+    def _frames(
+        self, name: str, values: Any, labels: Mapping[Any, Any]
+    ) -> tuple[np.ndarray, list[list[int]]]:
+        """The values with every axis of the variable, and their places along the leading ones."""
+        array = self._arrays[name]
+        if isinstance(values, xr.DataArray):
+            values, labels = self._unlabel(array, values, labels)
+        places, wanted = [], {}
+        for dim, size in zip(array.dims[:-2], array.shape, strict=False):
+            label = labels.get(dim)
+            if hasattr(label, "detach"):
+                label = label.tolist()
+            elif isinstance(label, xr.DataArray | np.ndarray):
+                label = np.asarray(label)[()]
+            if label is None or np.ndim(label):
+                listed = range(size) if label is None else [self._place(dim, k) for k in label]
+                places.append(list(listed))
+                wanted[dim] = len(listed)
+            else:
+                places.append([self._place(dim, label)])
+        wanted |= zip(array.dims[-2:], array.shape[-2:], strict=True)
+        frames = to_floats(values, f"prediction of {name}")
+        if [n for n in frames.shape if n != 1] != [n for n in wanted.values() if n != 1]:
+            raise InputError(
+                f"The values of {name} have the shape {frames.shape}, where {wanted} is needed. "
+                "Give a label for each other axis, or reshape them."
+            )
+        return frames.reshape(*map(len, places), *array.shape[-2:]), places
+
+    def _unlabel(
+        self, array: xr.DataArray, values: xr.DataArray, labels: Mapping[Any, Any]
+    ) -> tuple[np.ndarray, Mapping[Any, Any]]:
+        for dim in values.dims:
+            if dim not in array.dims and values.sizes[dim] > 1:
+                raise InputError(f"The values have an axis {dim!r}. The stream has {array.dims}.")
+        for dim in set(array.dims[-2:]) & values.indexes.keys() & array.coords.keys():
+            ours, theirs = values.indexes[dim].to_numpy(), self._indexes[dim].to_numpy()
+            if len(ours) != len(theirs) or not _same(ours, theirs):
+                raise InputError(
+                    f"The values differ from the stream along {dim!r}. Put them on its grid, in "
+                    "its order."
+                )
+        own = {dim: values[dim].values for dim in array.dims[:-2] if dim in values.coords}
+        ordered = values.variable.transpose(..., *array.dims, missing_dims="ignore")
+        return ordered.values, {**own, **labels}
+
+    def _place(self, dim: Hashable, label: Any) -> int:
+        index, key = self._indexes[dim], label
+        with suppress(KeyError, TypeError, ValueError):
+            if index.dtype.kind == "M" and not isinstance(label, int | np.integer):
+                key = pd.Timestamp(label)  # As text, a date would stand for its whole day.
+                key = key.tz_convert(None) if key.tz else key
+            if len(found := np.arange(len(index))[index.get_loc(key)].reshape(-1)) == 1:
+                return int(found[0])
+        raise InputError(
+            f"The stream has no {dim} {label!r}. It was declared with {len(index):,} labels, from "
+            f"{index[0]} to {index[-1]}. Give one of them."
+        )
+
+    def _enqueue(self, name: str, key: str, frame: np.ndarray) -> None:
+        self._free.acquire()
+        spare = self._spare[frame.shape]
+        buffer = spare.pop() if spare else np.empty(frame.shape, self._arrays[name].dtype)
+        np.copyto(buffer, frame)
+        self._thread.submit(self._store, name, key, buffer)
+
+    def _store(self, name: str, key: str, buffer: np.ndarray) -> None:
+        partial = os.path.join(self._path, name, self._partial)
+        try:
+            if self._error is None:
+                with open(partial, "wb") as file:
+                    file.write(self._codec.encode(buffer) if self._codec else buffer.data)
+                os.replace(partial, os.path.join(self._path, name, key))
+        except Exception as error:
+            lost = (
+                f"The stream {self._path} lacks frame {key} of {name}, and those queued after it."
+            )
+            log.error("%s %s", lost, error)  # In case that the caller never comes back.
+            error.add_note(lost)
+            self._error = error
+            with suppress(OSError):
+                os.unlink(partial)
+        finally:
+            self._spare[buffer.shape].append(buffer)
+            self._free.release()
