@@ -135,7 +135,9 @@ def outcomes(
     check_choice("season", season, [None, *SEASONS])
     wanted = {"season": season, "lead": None if lead_hours is None else float(lead_hours)}
     terms = [f"{key} = {literal(value)}" for key, value in wanted.items() if value is not None]
-    figure = _outcomes.outcome_map(source, name, " AND ".join(terms) or "true")
+    about = [name, season, None if lead_hours is None else f"lead {lead_hours} h"]
+    where = " AND ".join(terms) or "true"
+    figure = _outcomes.outcome_map(source, name, where, ", ".join(filter(None, about)))
     return _drawn(figure, f"{name} has no such outcome")
 
 
@@ -251,7 +253,7 @@ def spectra(results: "xr.Dataset | Mapping[str, xr.Dataset]") -> Figure:
         )
     truth = next(iter(named.values()))["truth"].to_series()
     columns = {str(name): one["prediction"].to_series() for name, one in named.items()}
-    frame = pd.DataFrame({"Observed": truth, **columns})
+    frame = pd.DataFrame({**columns, "Observed": truth})
     # Rounding leaves a trace of power at scales that have none.
     return lines(frame.where(frame > 1e-9 * truth.max()), title="Spectra", y="Power", log="xy")
 

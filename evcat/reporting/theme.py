@@ -77,13 +77,13 @@ def quantity(field: str, title: str | None = None, **more: Any) -> Spec:
 
 def category(field: str, names: list[Any], styles: list[Any], legend: bool = True) -> Spec:
     """A channel that gives each name a style. Long names stand under each other."""
-    wide = sum(len(str(name)) + 5 for name in names) > 48
+    wide = sum(len(str(name)) + 5 for name in names) > 54
     longest = max((len(str(name)) for name in names), default=0)
     return {
         "field": field,
         "type": "nominal",
         "scale": {"domain": names, "range": [styles[k % len(styles)] for k in range(len(names))]},
-        "legend": {"title": None, "columns": max(1, 48 // (longest + 5)) if wide else 0}
+        "legend": {"title": None, "columns": max(1, 54 // (longest + 5)) if wide else 0}
         if legend
         else None,
     }

@@ -108,7 +108,9 @@ class Window:
             simple = shapely.simplify(shores[near], pixel / 2, preserve_topology=False)
             cut = shapely.clip_by_rect(simple, west, south, east, north)
             parts, owners = shapely.get_parts(cut, return_index=True)
-            for part, level in zip(parts, levels[near][owners], strict=True):
+            for part, level in zip(
+                shapely.get_exterior_ring(parts), levels[near][owners], strict=True
+            ):
                 x, y = np.round(np.add(shapely.get_coordinates(part), (turn, 0)), self.digits).T
                 rows.append({"level": int(level), "x": x.tolist(), "y": y.tolist()})
         rows.sort(key=lambda row: row["level"])

@@ -25,10 +25,14 @@ class Page(Base):
 
         return report(self._connect(), output, comparison, title, **options)
 
-    def _repr_html_(self) -> str | None:
-        """In a notebook, what `ls` lists."""
+    def _repr_mimebundle_(self, **_: Any) -> dict[str, str]:
+        """In a notebook, what `ls` lists. Only the folder's name shows, as notebooks are shared."""
+        name = f"Catalog {self.path.name}"
         if not self._folder.exists():
-            return None
+            return {"text/plain": f"{name}: empty"}
         frame = listing(self._connect()).to_pandas().dropna(axis=1, how="all").convert_dtypes()
         cells = frame.astype(object).where(frame.notna(), "")
-        return f"<p>{escape(repr(self))}</p>{cells.to_html(index=False, max_rows=60)}"
+        return {
+            "text/plain": f"{name}\n{cells.to_string(index=False, max_rows=60)}",
+            "text/html": f"<p>{escape(name)}</p>{cells.to_html(index=False, max_rows=60)}",
+        }

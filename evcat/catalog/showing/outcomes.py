@@ -85,11 +85,11 @@ def window(source: Source, rows: list[Row]) -> Window:
     return Window.around([row["x"] for row in rows], [row["y"] for row in rows], source.on_earth)
 
 
-def outcome_map(source: Source, name: str, where: str) -> Figure | None:
+def outcome_map(source: Source, name: str, where: str, described: str) -> Figure | None:
     if not (rows := sample(source, name, MOST_DOTS, where)):
         return None
     about = sampled(len(rows), sum(row["n"] for row in counts(source, name, where)), "outcomes")
-    return maps.outcomes(dots(rows), window(source, rows), f"{about} of {name}")
+    return maps.outcomes(dots(rows), window(source, rows), f"{about} of {described}")
 
 
 def worst(source: Source, name: str, outcome: str) -> Table:

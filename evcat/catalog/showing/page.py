@@ -68,6 +68,7 @@ class _Report:
         warn_if_behind(source.state, names)
         self.counted = [name for name in names if held[name]["kind"] != "tracks"]
         self.tracked = [name for name in names if held[name]["kind"] == "tracks"]
+        self.asked = self._asked(names)
         self.reports: dict[str, Any] = {}
         if stored := source.state.named("report"):
             from evcat.catalog.showing.scores import newest
@@ -119,16 +120,20 @@ class _Report:
         table.hidden = [*table.hidden, "comparison"]
         return table
 
-    def _asked(self, name: str) -> str:
-        """The table that the options define, where they fit this kind of comparison."""
-        if self.options == self.intervals or self.options == {**self.intervals, "by": "season"}:
-            return ""
-        try:
-            return blocks.table(self._table(name, **self.options))
-        except InputError as error:
-            if len({self.source.comparisons[n]["kind"] for n in self.counted + self.tracked}) == 1:
-                raise
-            return blocks.note(f"The table that was asked for does not apply here. {error}")
+    def _asked(self, names: list[str]) -> dict[str, str]:
+        """The table that the options define, for each comparison. It must fit one at least."""
+        if self.options in (self.intervals, {**self.intervals, "by": "season"}):
+            return {}
+        found, errors = {}, []
+        for name in names:
+            try:
+                found[name] = blocks.table(self._table(name, **self.options))
+            except InputError as error:
+                found[name] = blocks.note(f"The table that was asked for does not apply. {error}")
+                errors.append(error)
+        if len(errors) == len(names):
+            raise errors[0] if errors else InputError("There is no comparison to make a table of.")
+        return found
 
     def _skill(self) -> Iterator[str]:
         source, page, shared = self.source, self.page, {}
@@ -155,7 +160,7 @@ class _Report:
                 *(blocks.note(_counted(whole.title, row)) for row in whole.rows),
                 *(blocks.tiles(row, [*skill.RATES, "frequency_bias"]) for row in whole.rows),
                 figures,
-                self._asked(name),
+                self.asked.get(name, ""),
                 *map(blocks.table, tables),
                 by_lead,
             )
@@ -208,7 +213,7 @@ class _Report:
             yield blocks.row(
                 blocks.table(tracks.worst(source, name)), self._eulerian(record["forecast"])
             )
-            yield self._asked(name) + blocks.table(self._table(name, by="season"))
+            yield self.asked.get(name, "") + blocks.table(self._table(name, by="season"))
         yield blocks.row(
             *(page.figure(tracks.collection_map(source, n)) for n in self._lone("tracks"))
         )

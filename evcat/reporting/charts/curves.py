@@ -79,7 +79,7 @@ def dispersion(
     ]
     if max(map(len, own), default=0) < 2:
         return None
-    x, y = np.log(max(own, key=lambda line: line[-1][0] / line[0][0])).T
+    x, y = np.log(max(own, key=lambda line: (line[-1][0] / line[0][0], line[-1][1]))).T
     reach = (x[-1] - x[0]) / 4
     starts = np.linspace(x[0], x[-1] - reach, 30)
     lows, highs = np.interp(starts, x, y), np.interp(starts + reach, x, y)
@@ -122,4 +122,4 @@ def timeline(rows: list[Row], title: str, about: str, peak: str) -> Figure:
     mark = {"type": "rule", "color": theme.BLUE, "strokeCap": "round", "aria": False}
     mark |= {"strokeWidth": 6 if len(rows) < 500 else 3, "opacity": 0.6}
     stroke = layer(rows, mark, x=x, x2={"field": "end"}, y=y, tooltip=TIP)
-    return figure(title, about, [stroke], width=640)
+    return figure(title, about, [stroke])

@@ -35,14 +35,10 @@ def fields(frames: Mapping[str, np.ndarray], units: str) -> Figure:
         }
         cells = [{"x": x, "y": y, "v": frame[y, x]}]
         mark = {"type": "rect", "strokeWidth": 0.6}
-        panel = layer(
-            cells,
-            mark,
-            {"flatten": ["x", "y", "v"]},
-            fill=colour,
-            stroke=colour,
-            **place,
-        )
+        # An edge of the cell's own colour closes the seams between cells.
+        steps = {"flatten": ["x", "y", "v"]}, {"calculate": "datum.v", "as": "edge"}
+        edge = quantity("edge", scale=scale, legend=None)
+        panel = layer(cells, mark, *steps, fill=colour, stroke=edge, **place)
         height = round(width * len(frame) / frame.shape[1])
         panels.append({**panel, "title": {"text": name}, "width": width, "height": height})
     return Figure(plain({"hconcat": panels, "spacing": 12, "config": theme.CONFIG}))

@@ -1,0 +1,151 @@
+"""The page in real Chromium, which starts once."""
+
+import shutil
+
+import pytest
+
+HOSTILE = "</script><b>"
+FIRST, SECOND = f"{HOSTILE}~obs", "=new~obs"
+_FLAGS = [
+    *("--disable-gpu", "--disable-quic", "--no-first-run", "--disable-sync"),
+    *("--disable-background-networking", "--disable-component-update"),
+]
+_ROWS = """table => {
+    const names = [...table.querySelectorAll("th")].map((cell) => cell.dataset.column);
+    return [...table.tBodies[0].rows].map((row) =>
+        Object.fromEntries([...row.cells].map((cell, k) => [names[k], cell.innerText])));
+}"""
+
+
+@pytest.fixture(scope="module")
+def chromium():
+    if not (program := shutil.which("chromium") or shutil.which("chromium-browser")):
+        pytest.skip("needs chromium on PATH")
+    with pytest.importorskip("playwright.sync_api").sync_playwright() as playwright:
+        yield playwright.chromium.launch(executable_path=program, args=_FLAGS)
+
+
+@pytest.fixture(scope="module")
+def opened(chromium, written):
+    tab, events = chromium.new_page(viewport={"width": 1280, "height": 900}, offline=True), []
+    tab.set_default_timeout(120_000)
+    tab.on("console", lambda message: events.append(message.text))
+    tab.on("pageerror", lambda error: events.append(str(error)))
+    tab.on("request", lambda request: events.append(request.url))
+    tab.goto(written.as_uri())
+    return tab, events
+
+
+@pytest.fixture
+def tab(opened, written):
+    """After each test, the console is still silent and the page has asked for nothing."""
+    tab, events = opened
+    choose(tab, comparison=FIRST)
+    yield tab
+    assert events == [written.as_uri()]
+
+
+def choose(tab, **filters):
+    for name, label in filters.items():
+        tab.wait_for_selector("body[aria-busy=false]")
+        tab.locator(f"select[name={name}]:visible").select_option(label=label)
+    tab.wait_for_selector("body[aria-busy=false]")
+
+
+def rows(tab, title):
+    box = tab.locator(".table:visible", has=tab.locator("h3", has_text=title)).first
+    return box.locator("table").evaluate(_ROWS)
+
+
+def dots(tab):
+    return tab.locator(".map:visible .dots_marks path")
+
+
+@pytest.mark.parametrize("name", [FIRST, SECOND])
+def test_the_numbers_are_those_of_the_table(tab, full, name):
+    choose(tab, comparison=name)
+    for title, per in [("Counts of events by season", "event"), ("Counts of cells", "cell")]:
+        table = full.table(name, by="season", per=per, ci=0.95)
+        for shown, row in zip(rows(tab, title), table.to_dict("records"), strict=True):
+            assert shown["season"] == row["season"]
+            for count in ("hits", "misses", "false_alarms", "unverifiable"):
+                assert shown[count] == f"{row[count]:,}"
+            for score in ("pod", "far", "csi"):
+                numbers = [float(word) for word in shown[score].split() if word != "to"]
+                wanted = [row[score + end] for end in ("", "_low", "_high")][: len(numbers)]
+                assert numbers == pytest.approx(wanted, abs=5.1e-4)
+                assert len(numbers) == 3 or row["n_blocks"] < 10
+    tile = tab.locator(".tile[data-score=csi]:visible strong").inner_text()
+    assert tile == f"{full.table(name).csi.item():.3f}"
+
+
+def test_the_filters_change_the_dots_and_counts(tab, full):
+    def check(table):
+        hits, misses, alarms = (int(table[c].sum()) for c in ("hits", "misses", "false_alarms"))
+        said = tab.locator("output:visible").inner_text().split(", ")
+        assert [int(part.split()[0]) for part in said] == [hits, misses, alarms]
+        assert dots(tab).count() == hits + misses + alarms
+        return hits, misses, alarms
+
+    table, seen = full.table(FIRST, by="season,onset_lead_hours"), set()
+    seen.add(check(table))
+    choose(tab, season="MAM")
+    seen.add(check(table := table[table.season == "MAM"]))
+    choose(tab, lead="48 h")
+    seen.add(check(table[table.onset_lead_hours == 48]))
+    choose(tab, season="All", lead="All", comparison=SECOND)
+    seen.add(check(full.table(SECOND)))
+    assert len(seen) == 4
+
+
+def test_choosing_an_event_shows_its_outlines_through_time(tab, full):
+    def shown():
+        tab.wait_for_selector("body[aria-busy=false]")
+        words = tab.locator("dl:visible > *").all_inner_texts()
+        return dict(zip(words[::2], words[1::2], strict=True))
+
+    before = shown()
+    tab.locator("tr[data-key]:visible").first.click()
+    worst = full.sql("worst_misses").query("comparison == @FIRST").iloc[0]
+    assert shown() != before
+    assert (shown()["Outcome"], shown()["Observed event"]) == ("Miss", str(worst.event_id))
+
+    times = full.sql(f"SELECT DISTINCT time FROM objects WHERE event_id = {worst.event_id}").time
+    for frame, time in enumerate(sorted(times)):
+        tab.locator(".chosen input:visible").fill(str(frame))
+        shown()
+        assert f"Filled: {time:%Y-%m-%d}" in tab.locator(".outlines:visible").text_content()
+
+    choose(tab, outcome="Hit")
+    dots(tab).last.click(force=True)
+    assert shown()["Outcome"] == "Hit"
+    sides = tab.locator(".outlines:visible").evaluate("f => f.view.data('rings').map(r => r.side)")
+    assert {*sides} == {"Forecast", "Observed"}
+    choose(tab, outcome="All")
+
+
+def test_names_that_look_like_markup_stay_text(tab):
+    assert tab.locator("h1").inner_text() == HOSTILE
+    assert HOSTILE in [row["region"] for row in rows(tab, "by region")]
+    assert HOSTILE in [row["collection"] for row in rows(tab, "Collections")]
+    assert rows(tab, "furthest off")[0]["name"] == HOSTILE
+    assert FIRST in tab.locator("#skill figure:visible").first.text_content()
+    tab.locator("#scorecard .mark-text.role-mark text").last.hover(force=True)
+    tab.locator("#tracks .mark-symbol.role-mark path").first.hover(force=True)
+    tab.locator("#skill figure:visible .mark-symbol.role-mark path").first.hover(force=True)
+    assert "~obs" in tab.locator("#vg-tooltip-element").inner_text()
+    assert tab.locator("b").count() == 0
+
+
+def test_every_figure_is_drawn_and_fits_wide_and_narrow(tab):
+    for width in (380, 1280):
+        tab.set_viewport_size({"width": width, "height": 900})
+        tab.wait_for_function(
+            "() => [...document.querySelectorAll('figure')]"
+            ".every((f) => !f.offsetParent || f.drawnAt === f.clientWidth)"
+        )
+        choose(tab)
+        assert tab.evaluate("document.documentElement.scrollWidth") <= width
+        assert (
+            tab.locator("figure:visible svg").count() == tab.locator("figure:visible").count() > 10
+        )
