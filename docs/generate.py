@@ -36,7 +36,9 @@ def commands() -> str:
     )
     found = dict(sorted(typer.main.get_command(app).commands.items()))
     text += "\n| command | what it does |\n|---|---|\n"
-    text += "".join(f"| [{n}](#{n}) | {_cell(c.help.splitlines()[0])} |\n" for n, c in found.items())
+    text += "".join(
+        f"| [{n}](#{n}) | {_cell(c.help.splitlines()[0])} |\n" for n, c in found.items()
+    )
     for name, command in found.items():
         options = [p for p in command.params if p.param_type_name == "option"]
         arguments = [p.metavar or p.name.upper() for p in command.params if p not in options]
@@ -88,7 +90,9 @@ def _described(name: str, thing: Any) -> str:
     if not inspect.isfunction(thing):
         return f"| `{name}` | {summary} |\n"
     signature = inspect.signature(thing)
-    bare = [p.replace(annotation=p.empty) for p in signature.parameters.values() if p.name != "self"]
+    bare = [
+        p.replace(annotation=p.empty) for p in signature.parameters.values() if p.name != "self"
+    ]
     return f"| `{name}{_cell(str(inspect.Signature(bare)))}` | {summary} |\n"
 
 

@@ -71,7 +71,7 @@ def command(
         signature = inspect.signature(function)
         own = [p for p in signature.parameters.values() if p.kind != p.VAR_KEYWORD]
         shared = {
-            p.name: p for group in groups for p in group if p.name not in signature.parameters
+            p.name: p for group in groups for p in group if p.name not in {o.name for o in own}
         }
 
         def run(**given: Any) -> None:

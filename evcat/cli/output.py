@@ -80,6 +80,8 @@ def _shown(column: Sequence[Any]) -> list[str]:
         sizes = [abs(value) for value in held if math.isfinite(value) and value]
         if sizes and not 1e-2 <= max(sizes) < 1e12:
             show = "{:.3g}".format
+        elif sizes and max(sizes) >= 1000 and min(sizes) < 1:
+            show = lambda value: f"{value:.1f}" if abs(value) >= 100 else f"{value:.3g}"  # noqa: E731
         else:
             whole = max(sizes, default=0) > 1 and all(size.is_integer() for size in sizes)
             show = f"{{:.{0 if whole else 1 if max(sizes, default=0) >= 1000 else 3}f}}".format
@@ -94,8 +96,9 @@ def _shown(column: Sequence[Any]) -> list[str]:
 
 def _print_markdown(result: "Result") -> None:
     def line(cells: Sequence[str]) -> str:
-        special = r"([\\|<>`*\[\]&~]|\b_|_\b)"
-        return "| " + " | ".join(re.sub(special, r"\\\1", cell) for cell in cells) + " |"
+        special = r"[\\|<>`*\[\]&~]|\b_+|_+\b"
+        escaped = (re.sub(special, lambda m: "\\" + "\\".join(m[0]), cell) for cell in cells)
+        return "| " + " | ".join(escaped) + " |"
 
     rows = list(result.rows())
     print(line(_shown(result.columns)), line(["---"] * len(result.columns)), sep="\n")

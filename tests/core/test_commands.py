@@ -166,3 +166,10 @@ def test_too_many_objects_in_a_frame_are_refused(catalog, monkeypatch):
 
     with pytest.raises(evcat.InputError, match="3 objects, and the limit is 2"):
         catalog.detect(drawn("1.1.1 ....."), name="obs", threshold=1)
+
+
+def test_printing_keeps_small_numbers_and_underscores(cli, small):
+    query = "FROM (VALUES ('__a_b__', 0.0042::DOUBLE), ('*', 1234.56))"
+    out = cli("sql", small.path, query, "--format", "markdown")[1]
+
+    assert out.splitlines()[2:] == [r"| \_\_a_b\_\_ | 0.0042 |", r"| \* | 1234.6 |"]
