@@ -43,6 +43,12 @@ def to_ticks(times: np.ndarray) -> tuple[np.ndarray, str]:
         calendar = times.flat[0].calendar
         calendar = _ALIASES.get(calendar, calendar)
         if calendar == "standard":
+            for time in times.flat:
+                if (time.month, time.day) == (2, 29) and not gregorian.isleap(time.year):
+                    raise InputError(
+                        f"The time {time} is a leap day of the Julian calendar, which the standard "
+                        "one follows before 1582. Set the calendar attribute to julian."
+                    )
             times = np.array([time.isoformat() for time in times.flat]).reshape(times.shape)
     if calendar == "standard":
         ticks = times.astype("datetime64[us]").astype(np.int64)

@@ -14,7 +14,7 @@ from evcat.fields.base import Field as Field
 from evcat.fields.calendars import DAY, NO_TICK, parse_duration
 from evcat.fields.coordinates import ROLES, Unfit
 from evcat.fields.grid import Grid
-from evcat.fields.periods import RUNNING
+from evcat.fields.periods import RUNNING, describe_periods
 from evcat.fields.selection import select_frames
 from evcat.fields.sources import Sources, expand, open_source
 from evcat.fields.stamps import LEAD_MONTHS, LEAD_TICKS, unit_name
@@ -167,6 +167,13 @@ def derive(parts: list[Part], options: Mapping[str, Any]) -> Field:
     if (times := options.get("time_range")) is not None:
         times = slice(*times) if isinstance(times, tuple | list) and len(times) == 2 else times
         field = select_frames(field, {"time": times}, "--time-range")
+    if field.accumulation and (rule is None or rule.method == "sum"):  # Of the frames kept.
+        field = replace(field, accumulation=describe_periods(field))
+    if "," in (field.accumulation or ""):
+        warn(
+            f"The frames of {field.var} are totals over different periods ({field.accumulation}), "
+            "so one threshold means different things. Give --resample, as in --resample 24h:sum."
+        )
     field = in_series(_noted(field, series="lead") if series == "lead" else field, series)
     n_series = field.frames.series[-1] + 1
     if series == "init" and n_series == len(field.frames) and len(set(field.frames.init)) > 1:
@@ -194,6 +201,8 @@ def _noted(field: Field, **config: Any) -> Field:
 def _shifted(field: Field, time_shift: Any) -> Field:
     if time_shift is None or not (shift := parse_duration(time_shift, "--time-shift")):
         return field
+    if field.calendar is None:
+        raise InputError(f"--time-shift needs times, and {field.var} has none.")
     frames = field.frames
     init = np.where(frames.init == NO_TICK, NO_TICK, frames.init + shift)
     frames = replace(frames, tick=frames.tick + shift, init=init)

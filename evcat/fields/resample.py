@@ -21,6 +21,7 @@ from evcat.fields.periods import RUNNING, continues, describe_periods, infer_len
 from evcat.fields.stamps import LEAD_MONTHS, LEAD_TICKS, unit_name
 from evcat.fields.units import amount_units, is_depth
 from evcat.fields.unpack import snap
+from evcat.runtime.wording import counted
 
 _METHODS = {"sum": np.add, "mean": np.add, "max": np.maximum, "min": np.minimum}
 
@@ -83,6 +84,7 @@ class _Combined(Derived):
         leading = np.diff(target, prepend=-1) > 0
         shape = len(source.grid.y[rows]), len(source.grid.x)
         result, total = np.empty((len(index), *shape), source.dtype), np.zeros(shape)
+        precision = 2.0**-24 if source.dtype == np.float32 else 2.0**-48
         for block in source.blocks(np.arange(terms.nnz)):
             wanted, place = np.unique(terms.indices[block], return_inverse=True)
             values = source.read(wanted, rows)
@@ -92,6 +94,9 @@ class _Combined(Derived):
                 if k + 1 == terms.indptr[target[k] + 1]:
                     if self.never_falls and terms.data[k] > 0 and not leading[k]:
                         _keep_from_falling(total, term, source.var)
+                    if combine is np.add and not leading[k]:
+                        # Ten times 0.1 is 1, and 10.3 - 10 is 0.3, whatever rounding they carry.
+                        snap(total, precision * (np.abs(total) + 2 * np.abs(term)))
                     result[target[k]] = total
         return snap(result, 1e-13 * np.abs(result)) if result.dtype == np.float64 else result
 
@@ -173,7 +178,11 @@ def resample(field: Field, rule: Rule) -> Field:
             "later with @, as in 24h:sum@12h, or give --series valid to join successive inits."
         )
     if dropped := np.count_nonzero(np.add.reduceat(lengths, first)) - len(whole):
-        log.info("%s: --resample leaves out %d periods not covered in full.", field.var, dropped)
+        log.info(
+            "%s: --resample leaves out %s not covered in full.",
+            field.var,
+            counted(int(dropped), "period"),
+        )
 
     weights, units = np.ones(len(frames)), field.units
     if rule.method == "mean":

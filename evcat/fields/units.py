@@ -108,6 +108,11 @@ def is_depth(units: str | None) -> bool:
     return units is not None and _parse(units).powers == _DEPTH
 
 
+def is_rate(units: str) -> bool:
+    """Whether units are per unit of time, as mm/h and W m-2 are."""
+    return _parse(units).powers.get("s") == -1
+
+
 def amount_units(units: str | None) -> tuple[str, float] | None:
     """For a rate such as mm/h, the units of what it adds up to, and the amount in one second.
 

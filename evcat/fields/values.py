@@ -1,5 +1,6 @@
 """`--no-data` and `--units`: changes to each value."""
 
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -7,8 +8,9 @@ import numpy as np
 
 from evcat.errors import InputError, warn
 from evcat.fields.base import Derived, Field
-from evcat.fields.calendars import SECOND
-from evcat.fields.units import conversion
+from evcat.fields.calendars import SECOND, parse_duration
+from evcat.fields.periods import describe_periods
+from evcat.fields.units import amount_units, conversion, is_depth, is_rate
 from evcat.fields.unpack import snap
 
 
@@ -55,6 +57,20 @@ def without_marks(field: Field, no_data: Any) -> Field:
     return replace(field, reader=reader, config={**field.config, "no_data": marks})
 
 
+def _seconds_covered(field: Field, units: str) -> float | None:
+    """The period that turns each value from a rate into an amount or back, if there is one."""
+    if field.periods is None or len(lengths := np.unique(np.diff(field.periods))) != 1:
+        return None
+    method = str(field.config.get("resample", ":sum")).partition(":")[2].partition("@")[0]
+    if method != "sum" and is_depth(units) and field.accumulation:
+        # The mean or greatest of 6-hour totals is still an amount in 6 hours.
+        with suppress(InputError):
+            return parse_duration(field.accumulation, "") / SECOND
+    if method in ("max", "min") or (method == "mean" and not is_rate(units)):
+        return None
+    return float(lengths[0] / SECOND)
+
+
 def in_units(field: Field, units: str) -> Field:
     """Convert to `units`, or by `FROM:TO` for a file that states none, or wrong ones."""
     stated, _, target = (part.strip() for part in str(units).rpartition(":"))
@@ -64,8 +80,10 @@ def in_units(field: Field, units: str) -> Field:
             f"--units {units} needs the units that {field.var} has, and the file states none. "
             f"Give both, as in --units K:degC or --units {target or 'mm'}:{target or 'mm'}."
         )
-    lengths = np.unique(np.diff(field.periods)) if field.periods is not None else np.zeros(0)
-    scale, offset = conversion(source, target, lengths[0] / SECOND if len(lengths) == 1 else None)
+    seconds = _seconds_covered(field, source)
+    scale, offset = conversion(source, target, seconds)
+    if amount_units(source) and is_depth(target):
+        field = replace(field, accumulation=describe_periods(field))
     field = replace(field, config={**field.config, "units": f"{stated}:{target}".lstrip(":")})
     if (scale, offset) == (1.0, 0.0):
         return replace(field, units=target)

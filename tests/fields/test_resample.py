@@ -189,3 +189,40 @@ def test_units_that_cannot_be_converted():
     with pytest.raises(InputError, match="states none"):
         open_field(line([1], [0]), units="mm")
     assert series(open_field(line([1], [0]), units="m:mm")) == {0: 1000}
+
+
+@pytest.mark.parametrize("dtype", ["f4", "f8"])
+def test_sums_and_differences_of_decimals_equal_their_decimal(dtype):
+    tenths = np.random.default_rng(0).integers(0, 40, (48, 4, 5))
+    steps = field((tenths / 10).astype(dtype), hours=np.arange(1, 49))
+    sums = everything(open_field(steps, resample="3h:sum"))
+    assert (sums == (tenths.reshape(16, 3, 4, 5).sum(axis=1) / 10).astype(dtype)).all()
+    totals = field((100 + tenths.cumsum(axis=0) / 10).round(1).astype(dtype), hours=np.arange(48))
+    assert (everything(open_field(totals, deaccumulate=True)) == steps.values[1:]).all()
+
+
+@pytest.mark.parametrize(("how", "rate"), [("sum", 2.5), ("mean", 2.5), ("max", 4)])
+def test_a_resampled_total_converts_to_its_true_rate(how, rate):
+    totals = line([6, 12, 18, 24], [6, 12, 18, 24], units="mm")
+    found = open_field(bounded(totals, 6, 0), resample=f"24h:{how}", units="mm/h")
+    assert everything(found).item() == pytest.approx(rate)
+    if how != "sum":  # Nothing says what period these amounts fell in.
+        with pytest.raises(InputError, match="one is a rate"):
+            open_field(
+                totals.assign_coords(time=totals.time - 6 * HOUR),
+                resample=f"24h:{how}",
+                units="mm/h",
+            )
+
+
+def test_a_rate_made_an_amount_states_its_period():
+    rates = bounded(line([1, 2], [3, 6], units="mm/h"), 3, 0)
+    rates.v.attrs["cell_methods"] = "time: mean"
+    assert open_field(rates, units="mm").accumulation == "3h"
+
+
+def test_the_periods_stated_are_those_of_the_frames_kept():
+    totals = forecast(line([1, 2, 3, 4], [3, 6, 12, 18], units="mm"))
+    with pytest.warns(EvcatWarning, match=r"different periods \(3h, 6h\)"):
+        open_field(totals, deaccumulate=True)
+    assert open_field(totals, deaccumulate=True, sel={"lead": "12/18"}).accumulation == "6h"

@@ -1,0 +1,9 @@
+"""Pieces of messages."""
+
+
+def counted(n: int, one: str, many: str = "") -> str:
+    """
+    >>> counted(1, "frame"), counted(1200, "frame"), counted(0, "fix", "fixes")
+    ('1 frame', '1,200 frames', '0 fixes')
+    """
+    return f"{n:,} {one if n == 1 else many or one + 's'}"
