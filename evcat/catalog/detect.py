@@ -20,6 +20,7 @@ from evcat.events.window import Window
 from evcat.fields.calendars import show_duration
 from evcat.fields.sources import Sources, expand
 from evcat.runtime.cluster import Pool, cluster
+from evcat.runtime.wording import counted
 from evcat.store.draft import Change, Draft, Snapshot
 from evcat.store.parts import Where
 from evcat.store.state import Folder, Owner, Part, Record
@@ -211,10 +212,10 @@ class Job:
     def report(self) -> None:
         found, name, field = self.found, self.owner.name, self.request.field
         if not self._record:
-            log.info("%s already holds all %d frames.", name, len(field.frames))
+            log.info("%s already holds the %s given.", name, counted(len(field.frames), "frame"))
             return
         summary, gap = self._record["summary"], self._record["max_gap_us"]
-        counts = ", ".join(f"{summary[f'n_{k}']:,} {k}" for k in ("frames", "objects", "events"))
+        counts = ", ".join(counted(summary[f"n_{k}s"], k) for k in ("frame", "object", "event"))
         log.info("%s: %s%s.", name, counts, f" (max gap {show_duration(gap)})" if gap else "")
         n = sum(found.n_objects)
         config, has_specks = self.request.config, n >= 10 and 2 * found.n_specks > n

@@ -16,6 +16,7 @@ from evcat.formats.cleaning import CONFLICTING, INCOMPLETE, Cleaner
 from evcat.formats.fixes import Fixes
 from evcat.formats.options import TrackRules, make_reading
 from evcat.formats.reading import read_all
+from evcat.runtime.wording import counted
 from evcat.store.draft import Change, Snapshot
 from evcat.store.state import Folder, Owner, Record
 from evcat.tracks.stored import tracks_record
@@ -105,9 +106,10 @@ def _add_tracks(
     )
     _report_dropped(cleaner.dropped)
     if stored is None:
-        log.info("%s already holds all %s fixes.", owner.name, f"{len(cleaner.rows):,}")
+        given = counted(len(cleaner.rows), "fix", "fixes")
+        log.info("%s already holds the %s given.", owner.name, given)
         return
-    counts = "{n_tracks:,} tracks, {n_positions:,} positions".format(**stored["summary"])
+    counts = ", ".join(counted(stored["summary"][f"n_{k}s"], k) for k in ("track", "position"))
     gap = Snapshot(folder).require(owner)["max_gap_us"]
     log.info("%s: %s (max gap %s).", owner.name, counts, show_duration(gap))
 
@@ -144,9 +146,9 @@ def _add_points(
     stored = store_points(folder, owner.name, rows, record, replace, also)
     _report_dropped(cleaner.dropped)
     if stored is None:
-        log.info("%s already holds all %s reports.", owner.name, f"{len(rows):,}")
+        log.info("%s already holds the %s given.", owner.name, counted(len(rows), "report"))
     else:
-        log.info("%s: %s reports.", owner.name, f"{stored['summary']['n_points']:,}")
+        log.info("%s: %s.", owner.name, counted(stored["summary"]["n_points"], "report"))
     coverage = read_coverage(Snapshot(folder), owner.name)
     if coverage is None:
         warn(
@@ -181,9 +183,10 @@ def _report_dropped(dropped: Counter[str]) -> None:
     ):
         log.info("Fixes left out: %s.", _reasons(expected))
     if dropped[INCOMPLETE]:
-        warn(f"{dropped[INCOMPLETE]:,} rows have no time or no position, and were left out.")
+        warn(f"Left out {counted(dropped[INCOMPLETE], 'row')} with no time or no position.")
     if dropped[CONFLICTING]:
         warn(
-            f"{dropped[CONFLICTING]:,} fixes put a track in two places at one time, and one place "
-            "was kept. If they are separate tracks, choose the column that says so with --id."
+            f"{counted(dropped[CONFLICTING], 'fix', 'fixes')} put a track in two places at one "
+            "time, and one place was kept. "
+            "If they are separate tracks, choose the column that says so with --id."
         )

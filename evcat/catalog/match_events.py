@@ -35,6 +35,7 @@ def match(
         return
     own_thresholds = own_thresholds or bool(held and held["own_thresholds"])
     plan = Plan(Collection(change, forecast), Collection(change, observed), rule, own_thresholds)
+    plan.warn_if_unlinked()
     record.update(own_thresholds=own_thresholds, max_gap_us=plan.gap, step_us=plan.step)
 
     kept = computed = Window.whole(plan.fc.n_series)

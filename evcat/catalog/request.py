@@ -56,6 +56,7 @@ class Request:
             "config": self.config,
             "units": field.units,
             "accumulation": field.accumulation,
+            "lead_unit": field.lead_unit,
             "threshold": self.detector.absolute_threshold(),
             "length_unit": field.grid.length_unit,
             "grid": str(field.grid),
@@ -68,7 +69,9 @@ class Request:
         if UNNAMED in (field.var, record["config"]["var"]):
             config = {**config, "var": record["config"]["var"]}
         check_config("collection", held.name, record["config"], config)
+        leads = record.get("lead_unit"), field.lead_unit
         for what, alike, theirs, ours in [
+            ("lead unit", None in leads or leads[0] == leads[1], *leads),
             ("grid", held.recipe.grid.same_cells(field.grid), held.recipe.grid, field.grid),
             ("units", same_units(record["units"], field.units), record["units"], field.units),
             ("calendar", record["calendar"] == field.calendar, record["calendar"], field.calendar),

@@ -31,6 +31,7 @@ class CycloneDetector(Detector):
     name = "cyclone"
     below = True
     specks_matter = False
+    recipe: Mapping[str, Any] = {"instances": True}
     defaults: Mapping[str, Any] = {"link": "nearest", "max_speed": 120, "min_duration": "1d"}
 
     def __init__(

@@ -101,6 +101,7 @@ class LabelsDetector(Detector):
             named = self._names or len([n for n in flags if not self._is_background(n)]) > 1
             self._mode = "classes" if named else None
         self._mode = self._mode or "regions"
+        self.recipe = {"instances": self._mode == "instances"}
         if own and self._mode != "classes":
             if self._names:
                 raise InputError("--classes needs --labels classes, or a --class-var.")

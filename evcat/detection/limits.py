@@ -15,6 +15,7 @@ from evcat.fields.field import Field, open_field
 from evcat.fields.sources import gridded_variables
 from evcat.fields.units import same_units
 from evcat.runtime.progress import progress
+from evcat.runtime.wording import counted
 
 _ABOUT_TIMES = ("time_range", "time_shift", "series")
 
@@ -66,11 +67,17 @@ class Baseline:
         needed = int(np.ceil(100 / min(share, 100 - share) - 1e-9))
         if len(index) < needed:
             warn(
-                f"The baseline of {field.var} has {len(index)} frames, and the percentile "
-                f"{share:g} needs at least {needed}. Give a longer one with --baseline."
+                f"The baseline of {field.var} has {counted(len(index), 'frame')}, and the "
+                f"percentile {share:g} needs at least {needed}. Give a longer one with --baseline."
             )
         span = source.frames[index].show_range(source.calendar)
-        log.info("Percentile %g of %s, from %d frames: %s.", share, field.var, len(index), span)
+        log.info(
+            "Percentile %g of %s, from %s: %s.",
+            share,
+            field.var,
+            counted(len(index), "frame"),
+            span,
+        )
         bands = []
         with progress("Reading the baseline", len(field.grid.y)) as advance:
             for _, values in source.bands(index):

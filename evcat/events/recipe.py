@@ -16,7 +16,7 @@ class Recipe:
     the usual one; both are None while no series has two frames. `columns` maps each of the
     detector's own columns to how an event sums it up (see `profile.REDUCERS`) and its type.
     With `frame_us`, each frame lasts that long, whatever the step to the next. `profile` names
-    further columns of events.
+    further columns of events. With `instances`, an object that a mask cuts stays one object.
     """
 
     grid: Grid
@@ -37,6 +37,7 @@ class Recipe:
     columns: dict[str, list[str]] = field(default_factory=dict)
     frame_us: int | None = None
     profile: str | None = None
+    instances: bool = False
 
     @property
     def sign(self) -> float:

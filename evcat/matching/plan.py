@@ -5,11 +5,11 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from evcat.errors import InputError
+from evcat.errors import InputError, warn
 from evcat.events.collection import Collection
-from evcat.events.timeline import Timeline, key_columns
+from evcat.events.timeline import Timeline, infer_steps, key_columns
 from evcat.events.window import Window
-from evcat.fields.calendars import convert_ticks
+from evcat.fields.calendars import DAY, convert_ticks, show_duration
 from evcat.fields.frames import Frames
 from evcat.fields.grid import Grid
 from evcat.fields.units import same_units
@@ -62,6 +62,8 @@ def line_up(fc: Data, obs: Data) -> np.ndarray:
     if (partner < 0).all():
         ranges = fc.frames.show_range(fc.calendar), obs.frames.show_range(obs.calendar)
         cure = "Check the files. If they stamp one period at different hours, use --time-shift."
+        if 28 * DAY <= (infer_steps(obs.frames)[1] or 0) <= 31 * DAY:
+            cure = "Check the files. --resample 1month:mean stamps all months at their start."
         raise refuse("There are no common times", *ranges, cure)
     return partner
 
@@ -80,8 +82,8 @@ class Plan:
         self.partner = line_up(data(fc), data(obs))
         if fc.recipe.classes != obs.recipe.classes:
             raise InputError(
-                f"The classes differ: {fc.name!r} has {fc.recipe.classes or 'none'}, and "
-                f"{obs.name!r} has {obs.recipe.classes or 'none'}. Detect both in the same way."
+                f"The classes differ: {fc.name!r} has {_classes(fc)}, and {obs.name!r} has "
+                f"{_classes(obs)}. Detect both in the same way, with the same names in --classes."
             )
         self.common = np.flatnonzero(self.partner >= 0)
         self.same_calendar = fc.recipe.calendar == obs.recipe.calendar
@@ -105,6 +107,17 @@ class Plan:
             recipe = replace(recipe, calendar=fc.recipe.calendar)
             timelines.append(Timeline.of(frames, recipe, has_data, **own))
         self.timelines = timelines[0], timelines[1]
+
+    def warn_if_unlinked(self) -> None:
+        """4-hourly and 6-hourly frames meet every 12 hours, which is a gap on both sides."""
+        timeline, links = self.timelines[0], any(r.link != "none" for r in self.recipes)
+        step = infer_steps(timeline.frames)[0]
+        if links and step and self.gap and not timeline.follows.any():
+            warn(
+                f"{self.fc.name!r} and {self.obs.name!r} share a time every {show_duration(step)}, "
+                f"more than their max gap of {show_duration(self.gap)}, so each object counts as "
+                f"an event. To link them, detect with --max-gap {show_duration(step)}."
+            )
 
     def bridged(self, index: np.ndarray) -> np.ndarray:
         """Whether unobserved forecast frames lie between two consecutive common ones."""
@@ -131,6 +144,11 @@ class Plan:
         longest = max(recipe.min_duration_us for recipe in self.recipes)
         missed = max(recipe.max_missed for recipe in self.recipes)
         return self.rule.time_tolerance_us + longest + (1 + missed) * (self.gap or 0)
+
+
+def _classes(side: Collection) -> str:
+    names = side.recipe.classes
+    return "numbers without names" if names == ["1"] else ", ".join(names) or "none"
 
 
 def _changes(side: Collection, revision: int) -> tuple[np.ndarray, ...]:

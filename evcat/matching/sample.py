@@ -88,7 +88,9 @@ def _cut(
     if not is_cut.any():
         return sample
     checked = np.bincount(source, run_areas(runs, grid.areas, len(grid.x)), len(stored))
-    piece, _ = connect(runs, *grid.shape, recipe.connectivity == 8, grid.wraps)
+    piece = source
+    if not recipe.instances:
+        piece, _ = connect(runs, *grid.shape, recipe.connectivity == 8, grid.wraps)
     runs[:, LABEL], first = number_by_first(np.where(is_cut[source], len(stored) + piece, source))
     part = source[first]
 

@@ -98,7 +98,7 @@ def test_classes_match_by_name_whatever_their_numbers(catalog):
 def test_sides_with_other_classes_are_refused(catalog, ours, theirs):
     catalog.detect(drawn("11."), name="fc", detector="labels", **ours)
     catalog.detect(drawn("11."), name="obs", detector="labels", **theirs)
-    with pytest.raises(evcat.InputError, match="classes differ"):
+    with pytest.raises(evcat.InputError, match=r"has (storm|none), and .* (river|numbers with)"):
         catalog.match("fc", "obs")
 
 
@@ -120,3 +120,10 @@ def test_fuzzed_class_names_parse_or_are_refused():
         except evcat.InputError:
             continue
     assert understood > 100
+
+
+def test_a_perfect_forecast_of_an_instance_stays_perfect_under_a_mask(catalog):
+    for name, picture in [("fc", "11?11.2"), ("obs", "11111.2")]:
+        catalog.detect(drawn(picture), name=name, detector="labels", labels="instances")
+    catalog.match("fc", "obs")
+    assert counts(catalog.table()) == counts(catalog.table(per="object")) == (2, 0, 0, 0)
