@@ -169,7 +169,7 @@ def timeline(catalog: _Held, collection: str | None = None) -> Figure:
     """A collection's strongest events in time: each from its start to its end, at its peak."""
     source = _source(catalog)
     _, figure = _events.figures(source, source.one("collection", collection, "events"))
-    return _drawn(figure, "there are no events")
+    return _drawn(figure, "there are no events with a time")
 
 
 def tracks(catalog: _Held, name: str | None = None) -> Figure:

@@ -19,6 +19,7 @@ _EXPLAINED = {
     "liu_weisberg_skill": "1 is perfect, 0 is no skill",
     "persistence_skill": "the same, for staying in place",
 }
+MOST_ROWS = 300
 _AS_THEY_ARE = ("_id", "year", "_hours", "lead", "month")
 
 
@@ -51,10 +52,15 @@ def text(value: Any, column: str = "") -> str:
         return (
             f"{value:.15g}" if column.endswith(_AS_THEY_ARE) and value % 1 == 0 else number(value)
         )
-    if column in ("config", "options"):
-        options = json.loads(value).items()
-        return ", ".join(f"{k}={v}" for k, v in options if v not in (None, [], {}))
     return str(value)
+
+
+def settings(held: Table, column: str) -> Table:
+    """Shows a column of JSON objects as `name=value`, without those that are not set."""
+    for row in held.rows:
+        pairs = json.loads(row.get(column) or "{}").items()
+        row[column] = ", ".join(f"{k}={v}" for k, v in pairs if v not in (None, [], {})) or None
+    return held
 
 
 def _limits(row: Row, column: str) -> str:
@@ -88,6 +94,9 @@ def table(held: Table, keys: Sequence[int | None] = ()) -> str:
     """Columns without a value are left out. A row with a key chooses that event on the map."""
     if not held.rows:
         return ""
+    if len(held.rows) > MOST_ROWS:
+        cut = f"The first {MOST_ROWS} of {len(held.rows):,} rows."
+        held = replace(held, rows=held.rows[:MOST_ROWS], notes=[*held.notes, cut])
     first = held.rows[0]
     limits = {f"{name}_{end}" for name in first for end in ("low", "high")}
     columns = {

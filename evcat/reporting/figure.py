@@ -87,7 +87,8 @@ def figure(
         "usermeta": {"aspect": aspect},
         "config": CONFIG,
     }
-    return Figure(plain({**spec, **more}))
+    datasets = more.pop("datasets", {})  # These are large, and come ready for JSON.
+    return Figure({**plain({**spec, **more}), "datasets": datasets})
 
 
 def plain(value: Any) -> Any:

@@ -66,6 +66,12 @@ def test_nothing_empty_is_shown(catalog, tmp_path, forecast, observed, wanted):
     assert "<tbody></tbody>" not in read(page)[0]
 
 
+def test_events_without_a_time_get_a_map_and_no_timeline(catalog, tmp_path):
+    catalog.detect(drawn("9.. ..9").isel(time=0, drop=True), name="still", threshold=5)
+    figures = read(catalog.report(tmp_path / "page.html"))[1]["figures"]
+    assert [figure["title"]["text"] for figure in figures] == ["Events of still"]
+
+
 def test_point_reports_are_counted_on_the_map_as_in_the_table(catalog, tmp_path):
     rain = drawn("99.... 99.... ......", "...... ...... .....9", lon=np.arange(6.0))
     reports = pd.DataFrame({"time": "2020-01-01", "lon": [0, 1, 4], "lat": [-1, 0, 1]})

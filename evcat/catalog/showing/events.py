@@ -1,5 +1,7 @@
 """A collection of events on its own."""
 
+from datetime import datetime
+
 from evcat.catalog.showing.outcomes import MOST_DOTS, event_labels, window
 from evcat.catalog.showing.source import Source
 from evcat.reporting.blocks import Table, text
@@ -30,6 +32,10 @@ def _is_series(table: Table) -> bool:
     return len({tuple(map(row.get, ("x", "y", "lon", "lat"))) for row in table.rows}) < 2
 
 
+def _in_utc(time: datetime | None) -> str | None:
+    return None if time is None else f"{time.isoformat()}Z"
+
+
 def figures(source: Source, name: str) -> tuple[Figure | None, Figure | None]:
     """The map and the timeline of the strongest events."""
     table, record = strongest(source, name, MOST_DOTS // 2), source.collections[name]
@@ -37,7 +43,7 @@ def figures(source: Source, name: str) -> tuple[Figure | None, Figure | None]:
     rows = [
         {"x": row.get("lon", row.get("x")), "y": row.get("lat", row.get("y"))}
         | {"peak": row["peak"], "area": row["max_area"]}
-        | {"start": row["start_time"].isoformat() + "Z", "end": row["end_time"].isoformat() + "Z"}
+        | {end: _in_utc(row[f"{end}_time"]) for end in ("start", "end")}
         | {
             "tip": {
                 "Start": text(row["start_time"]),
@@ -54,7 +60,8 @@ def figures(source: Source, name: str) -> tuple[Figure | None, Figure | None]:
         if len(rows) == total
         else f"The strongest {len(rows):,} of {total:,} events"
     )
-    timeline = curves.timeline(rows, f"Events of {name} in time", about, peak)
+    dated = any(row["start"] for row in rows)
+    timeline = curves.timeline(rows, f"Events of {name} in time", about, peak) if dated else None
     if _is_series(table):
         return None, timeline
     words = f"Events of {name}", f"{about}. Size shows area.", peak

@@ -136,18 +136,16 @@ class _Report:
         return found
 
     def _skill(self) -> Iterator[str]:
-        source, page, shared = self.source, self.page, {}
+        source, page, figures, by_lead = self.source, self.page, {}, []
         for kind in ("events", "points"):
             if names := [n for n in self.counted if source.comparisons[n]["kind"] == kind]:
                 seasons = source.table(names, by="season", **self.intervals)
                 table, along = skill.along(source, names, None, (), **self.intervals)
-                figures = blocks.row(page.figure(skill.performance(seasons)), page.figure(along))
+                figures[kind] = blocks.row(*map(page.figure, (skill.performance(seasons), along)))
                 table.hidden = [*table.hidden, *_SPARE, *["comparison"] * (len(names) == 1)]
-                by_lead = along and "month" not in table.rows[0]
-                shared[kind] = figures, blocks.table(table) if by_lead else ""
+                by_lead += [table] if along and "month" not in table.rows[0] else []
         for k, name in enumerate(self.counted):
             record, whole = source.comparisons[name], self._table(name)
-            figures, by_lead = shared[record["kind"]]
             tables = [self._table(name, by="season")]
             tables += (
                 [self._table(name, by="season", per="cell")] if record["kind"] == "events" else []
@@ -159,11 +157,11 @@ class _Report:
                 blocks.heading(f"{record['forecast']} against {record['observed']}"),
                 *(blocks.note(_counted(whole.title, row)) for row in whole.rows),
                 *(blocks.tiles(row, [*skill.RATES, "frequency_bias"]) for row in whole.rows),
-                figures,
+                figures[record["kind"]],
                 self.asked.get(name, ""),
                 *map(blocks.table, tables),
-                by_lead,
             )
+        yield from map(blocks.table, by_lead)
 
     def _scorecards(self) -> Iterator[str]:
         """Each comparison against the first that has the same observations."""

@@ -1,9 +1,8 @@
 """What was scored: collections, rules, files, hashes and versions."""
 
 from evcat.catalog.showing.source import Source
-from evcat.reporting.blocks import Table
+from evcat.reporting.blocks import Table, settings
 
-_MOST_ROWS = 100
 _QUERIES = {
     "Collections": """
 WITH hashes AS (
@@ -26,10 +25,4 @@ FROM reports ORDER BY created_at DESC""",
 
 
 def tables(source: Source) -> list[Table]:
-    found = []
-    for title, sql in _QUERIES.items():
-        found.append(table := source.query(title, f"{sql}\nLIMIT {_MOST_ROWS}"))
-        if len(table.rows) == _MOST_ROWS:
-            total = source.rows(f"SELECT count(*) AS n FROM ({sql})")[0]["n"]
-            table.notes.append(f"The first {_MOST_ROWS} of {total:,}.")
-    return found
+    return [settings(source.query(title, sql), "config") for title, sql in _QUERIES.items()]

@@ -8,7 +8,7 @@ from evcat.catalog.showing.source import Source
 from evcat.evaluation.entry import badness, show_pairs
 from evcat.evaluation.report import EvaluationReport
 from evcat.reporting import theme
-from evcat.reporting.blocks import Table
+from evcat.reporting.blocks import Table, settings
 from evcat.reporting.charts import curves as curve_charts
 from evcat.reporting.charts import skill
 from evcat.reporting.figure import Figure
@@ -87,7 +87,6 @@ def table(source: Source, title: str, hashes: list[str], where: str = "") -> Tab
     )
     for row in found.rows:
         row["slice"] = show_pairs(row["slice"] or {}) or None
-        row["options"] = None if row["options"] == "{}" else row["options"]
     if (total := source.rows(f"SELECT count(*) AS n {which}")[0]["n"]) > MOST_SCORES:
         found.notes.append(f"The first {MOST_SCORES} of {total:,} scores.")
-    return found
+    return settings(found, "options")
