@@ -37,7 +37,6 @@ class State:
 
     @classmethod
     def initial(cls, given: Any, member_dim: Any) -> "State":
-        """It may be a single field, even where the run is an ensemble."""
         state = cls.next(given, None, member_dim, None)
         held = ~np.isnan(state.values).all(axis=0)
         if not held.any():
@@ -69,16 +68,21 @@ class State:
         return replace(self, given=None, truth=None, before=None)
 
     @cached_property
-    def _held(self) -> np.ndarray | None:
+    def held(self) -> np.ndarray | None:
         return None if self.weights.all() else self.weights > 0
+
+    @cached_property
+    def shares(self) -> np.ndarray:
+        return self.inside(self.weights[None])[0] / self.weights.sum()  # type: ignore[no-any-return]
 
     def inside(self, values: np.ndarray) -> np.ndarray:
         """(member, cell) values of the cells that are not masked."""
-        return values.reshape(len(values), -1) if self._held is None else values[:, self._held]
+        held = _of_first(self).held
+        return values.reshape(len(values), -1) if held is None else values[:, held]
 
     def average(self, values: np.ndarray) -> float:
-        weights = self.inside(self.weights[None])[0]
-        return np.einsum("mc,c->", self.inside(values), weights) / weights.sum() / len(values)  # type: ignore[no-any-return]
+        weights = _of_first(self).shares
+        return np.einsum("mc,c->", self.inside(values), weights) / len(values)  # type: ignore[no-any-return]
 
     @cached_property
     def mean(self) -> float:
@@ -91,10 +95,13 @@ class State:
     @cached_property
     def roughness(self) -> float:
         """The summed squares of the differences between neighbours, along the last two axes."""
-        values = np.where(self.weights > 0, self.values, np.nan)
-        steps = (np.diff(values, axis=-k) for k in range(1, min(values.ndim, 3)))
-        total = np.float64(sum(np.nansum(step * step) for step in steps))
-        return total / len(values) if np.isfinite(self.mean) else np.nan  # type: ignore[return-value]
+        held, total = _of_first(self).held, np.float64(0)
+        for axis in range(-1, -min(self.values.ndim, 3), -1):
+            step = np.diff(self.values, axis=axis)
+            if held is not None:
+                step = step[:, np.delete(held, 0, axis) & np.delete(held, -1, axis)]
+            total += np.einsum("i,i->", step.ravel(), step.ravel())
+        return total / len(self.values)
 
     @cached_property
     def has_truth(self) -> bool:

@@ -175,7 +175,8 @@ class Ladder:
                         "as in run(oracle='L4/r2/c1')."
                     )
                 other = oracle if reference == "oracle" and isinstance(oracle, str) else reference
-                yield name, reference, "rung", other
+                if other != name:  # The oracle is not scored against itself.
+                    yield name, reference, "rung", other
             higher = [
                 (other.complexity, label)
                 for label, other in cells.items()

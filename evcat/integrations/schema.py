@@ -125,7 +125,7 @@ def _template(like: Any, axes: Mapping[str, Any]) -> tuple[xr.Dataset, dict[str,
     for name in names:
         array = like[name]
         own = {d: n for d, n in array.sizes.items() if d not in keys}
-        first = {d: coords.sizes[d] for d in axes} or {
+        first: dict[Any, int] = {d: coords.sizes[d] for d in axes} or {
             d: n for d, n in array.sizes.items() if d in keys
         }
         attrs = {key: str(array.attrs[key]) for key in _KEPT_ATTRS if key in array.attrs}
@@ -143,9 +143,9 @@ def _template(like: Any, axes: Mapping[str, Any]) -> tuple[xr.Dataset, dict[str,
         if not len(index) or not index.is_unique or index.hasnans:
             raise InputError(f"The axis {dim!r} is empty, or has a missing or repeated label.")
     coords = coords.drop_encoding().compute()
-    for name, held in like.coords.items():  # Where `decode_coords="all"` has moved them.
-        if "bounds" in held.encoding and held.encoding["bounds"] in coords:
-            coords[name].attrs["bounds"] = held.encoding["bounds"]
+    for key, held in like.coords.items():  # Where `decode_coords="all"` has moved them.
+        if key in coords and held.encoding.get("bounds") in coords:
+            coords[key].attrs["bounds"] = held.encoding["bounds"]
     return coords, variables
 
 

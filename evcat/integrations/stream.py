@@ -1,6 +1,5 @@
 """Stream: predictions that are written now, and scored later."""
 
-import math
 import os
 from pathlib import Path
 from typing import Any
@@ -95,11 +94,11 @@ class Stream(os.PathLike[str]):
             rows.append(
                 {
                     "variable": name,
-                    "axes": ", ".join(f"{dim} {n}" for dim, n in array.sizes.items()),
-                    "n_frames": math.prod(written.shape),
+                    "n_declared": written.size,
                     "n_written": int(written.sum()),
                     "bytes": size,
                     "model_ref": attrs.get("model_ref"),
+                    "axes": ", ".join(f"{dim} {n}" for dim, n in array.sizes.items()),
                     "truth": ", ".join(attrs.get("truth", ())) or None,
                 }
             )

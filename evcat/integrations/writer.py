@@ -9,7 +9,7 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from itertools import product
 from pathlib import Path
-from typing import Any, Self
+from typing import Any, NamedTuple, Self
 
 import numcodecs
 import numpy as np
@@ -20,6 +20,21 @@ from evcat.errors import InputError, log
 from evcat.scores.inputs import _same, to_floats
 from evcat.scores.options import whole
 
+_SEVERAL = (list, tuple, range, np.ndarray, pd.Index, pd.Series)
+
+
+class _Array(NamedTuple):
+    dims: tuple[Hashable, ...]
+    shape: tuple[int, ...]
+    dtype: np.dtype
+
+
+def _places(index: pd.Index) -> dict[Any, int]:
+    labels = index.to_numpy()
+    if labels.dtype.kind in "mM":
+        labels = labels.astype(f"{labels.dtype.kind}8[us]")
+    return {label: place for place, label in enumerate(labels.tolist())}
+
 
 class Writer:
     """Made by `Stream.writer`. Use it from one thread.
@@ -29,8 +44,12 @@ class Writer:
     """
 
     def __init__(self, path: Path, dataset: xr.Dataset, queue: int) -> None:
-        self._path, self._arrays = path, {str(k): v for k, v in dataset.data_vars.items()}
+        # A call finds the caches cold, so it asks nothing of xarray or pandas that it can avoid.
+        self._path = str(path)
+        self._arrays = {str(k): _Array(v.dims, v.shape, v.dtype) for k, v in dataset.items()}
         self._indexes = {dim: dataset.get_index(dim) for dim in dataset.dims}
+        self._labelled = set(dataset.indexes)
+        self._places = {dim: _places(index) for dim, index in self._indexes.items()}
         self._free = threading.Semaphore(whole(1, 1 << 20)("queue", queue))
         # Buffers are used again: a new one costs more in page faults than the copy into it.
         self._spare: dict[Any, list[np.ndarray]] = {a.shape[-2:]: [] for a in self._arrays.values()}
@@ -102,19 +121,20 @@ class Writer:
             values, labels = self._unlabel(array, values, labels)
         places, wanted = [], {}
         for dim, size in zip(array.dims[:-2], array.shape, strict=False):
-            label = labels.get(dim)
+            label: Any = labels.get(dim)
             if hasattr(label, "detach"):
                 label = label.tolist()
             elif isinstance(label, xr.DataArray | np.ndarray):
                 label = np.asarray(label)[()]
-            if label is None or np.ndim(label):
+            if label is None or isinstance(label, _SEVERAL):
                 listed = range(size) if label is None else [self._place(dim, k) for k in label]
                 places.append(list(listed))
                 wanted[dim] = len(listed)
             else:
                 places.append([self._place(dim, label)])
         wanted |= zip(array.dims[-2:], array.shape[-2:], strict=True)
-        frames = to_floats(values, f"prediction of {name}")
+        ready = type(values) is np.ndarray and values.dtype.kind == "f"
+        frames = values if ready else to_floats(values, f"prediction of {name}")
         if [n for n in frames.shape if n != 1] != [n for n in wanted.values() if n != 1]:
             raise InputError(
                 f"The values of {name} have the shape {frames.shape}, where {wanted} is needed. "
@@ -123,12 +143,12 @@ class Writer:
         return frames.reshape(*map(len, places), *array.shape[-2:]), places
 
     def _unlabel(
-        self, array: xr.DataArray, values: xr.DataArray, labels: Mapping[Any, Any]
+        self, array: _Array, values: xr.DataArray, labels: Mapping[Any, Any]
     ) -> tuple[np.ndarray, Mapping[Any, Any]]:
         for dim in values.dims:
             if dim not in array.dims and values.sizes[dim] > 1:
                 raise InputError(f"The values have an axis {dim!r}. The stream has {array.dims}.")
-        for dim in set(array.dims[-2:]) & values.indexes.keys() & array.coords.keys():
+        for dim in set(array.dims[-2:]) & values.indexes.keys() & self._labelled:
             ours, theirs = values.indexes[dim].to_numpy(), self._indexes[dim].to_numpy()
             if len(ours) != len(theirs) or not _same(ours, theirs):
                 raise InputError(
@@ -140,13 +160,15 @@ class Writer:
         return ordered.values, {**own, **labels}
 
     def _place(self, dim: Hashable, label: Any) -> int:
-        index, key = self._indexes[dim], label
+        index, key, known = self._indexes[dim], label, self._places[dim]
         with suppress(KeyError, TypeError, ValueError):
+            if (place := known.get(label)) is not None:
+                return place
             if index.dtype.kind == "M" and not isinstance(label, int | np.integer):
                 key = pd.Timestamp(label)  # As text, a date would stand for its whole day.
                 key = key.tz_convert(None) if key.tz else key
             if len(found := np.arange(len(index))[index.get_loc(key)].reshape(-1)) == 1:
-                return int(found[0])
+                return known.setdefault(label, int(found[0]))
         raise InputError(
             f"The stream has no {dim} {label!r}. It was declared with {len(index):,} labels, from "
             f"{index[0]} to {index[-1]}. Give one of them."
@@ -163,8 +185,7 @@ class Writer:
         partial = os.path.join(self._path, name, self._partial)
         try:
             if self._error is None:
-                with open(partial, "wb") as file:
-                    file.write(self._codec.encode(buffer) if self._codec else buffer.data)
+                _write(partial, self._codec.encode(buffer) if self._codec else buffer)
                 os.replace(partial, os.path.join(self._path, name, key))
         except Exception as error:
             lost = (
@@ -178,3 +199,14 @@ class Writer:
         finally:
             self._spare[buffer.shape].append(buffer)
             self._free.release()
+
+
+def _write(path: str, data: Any) -> None:
+    """With the fewest system calls: after each, a busy loop keeps this thread waiting for 5 ms."""
+    left = memoryview(data).cast("B")
+    file = os.open(path, os.O_WRONLY | os.O_CREAT | os.O_TRUNC | getattr(os, "O_BINARY", 0), 0o666)
+    try:
+        while left:
+            left = left[os.write(file, left) :]
+    finally:
+        os.close(file)

@@ -10,7 +10,7 @@ from evcat.integrations.monitor import Monitor, MonitorStop
 WAVE = np.sin(np.arange(16) * np.pi / 4) * np.ones((4, 1))
 
 
-def test_a_growing_wave_is_recorded_warned_of_once_and_stopped():
+def test_a_growing_wave_is_recorded_warned_of_once_and_stopped(catalog):
     record = ["drift", "change", "std", "roughness_ratio"]
     monitor = Monitor(record, warn="variance_ratio within 4", stop="max<10", initial=WAVE)
     state = WAVE.copy()
@@ -25,13 +25,15 @@ def test_a_growing_wave_is_recorded_warned_of_once_and_stopped():
     assert steps["std"].values == approx(gains / 2**0.5)
     assert steps["change"].values == approx(gains / 2**1.5)
     assert steps["drift"].values == approx(0)
-    assert len(monitor.report().failures()) == 4
+    catalog.add_report(report := monitor.report())
+    assert len(catalog.load_report(report.hash).failures()) == 4
 
 
 def test_a_mask_is_not_a_blow_up_and_a_blow_up_is_not_a_mask():
     sea = np.where(np.arange(16) < 8, WAVE, np.nan)
     monitor = Monitor(["mean", "rmse"], stop="nonfinite<=0", initial=sea)
     assert monitor.update(sea + 1, WAVE) == approx({"mean": 1, "rmse": 1, "nonfinite": 0})
+    assert Monitor("roughness_ratio", initial=sea).update(3 * sea) == {"roughness_ratio": approx(9)}
     sea[0, 0] = np.nan
     with pytest.raises(MonitorStop, match="nonfinite at step=1 is 1"):
         monitor.update(sea, WAVE)

@@ -48,7 +48,7 @@ def test_unwritten_frames_are_no_data_to_every_command(truth, tmp_path, catalog,
     assert counts.values.tolist() == [[4, 0, 0]]
 
     listed = pd.read_csv(io.StringIO(cli("ls", stream, "--format", "csv")[1])).iloc[0]
-    assert listed[["n_frames", "n_written", "bytes"]].tolist() == [6, 4, 4 * 8 * 12 * 4]
+    assert listed[["n_declared", "n_written", "bytes"]].tolist() == [6, 4, 4 * 8 * 12 * 4]
     assert listed["truth"] == str(observed)
     assert "rain (mm)" in cli("inspect", stream)[1]
     assert cli("export", stream, "rain", "-o", tmp_path / "out.nc")[0] == 0
@@ -57,6 +57,15 @@ def test_unwritten_frames_are_no_data_to_every_command(truth, tmp_path, catalog,
     assert cli("export", stream, "frames", "-o", tmp_path / "out.csv")[0] == 0
     assert pd.read_csv(tmp_path / "out.csv")["written"].tolist() == [True] * 4 + [False] * 2
     assert "Use frames, rain" in cli("export", stream, "events", "-o", tmp_path / "out.csv")[2]
+
+    with stream.writer() as writer:
+        writer.write(truth[4:] + 1)
+    catalog.detect(stream, name="model", threshold=10, replace=True)
+    catalog.match("model", "obs")
+    assert catalog.table(per="object")["hits"].tolist() == [6]
+    assert catalog.sql("FROM collections WHERE model_ref = 'v1'")["collection"].tolist() == [
+        "model"
+    ]
 
 
 @pytest.mark.parametrize("compress", [False, True])

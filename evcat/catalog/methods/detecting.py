@@ -27,6 +27,10 @@ class Detecting(Base):
         `rain_ge10`. Returns each collection's row of `ls`.
         """
         from evcat.catalog.detect import detect
+        from evcat.formats.streams import stream_attrs
 
+        if model_ref is None:
+            lone = files[0] if isinstance(files, list | tuple) and len(files) == 1 else files
+            model_ref = stream_attrs(lone).get("model_ref")
         names = detect(self._folder, files, name, replace, model_ref, options)
         return listing(self._connect(), "collection", names).to_pandas()

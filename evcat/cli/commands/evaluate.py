@@ -14,7 +14,9 @@ from evcat.errors import log
 
 _FAILURES_SHOWN = 20
 _TAGS = [
-    option("preset", str, "A named list of scorers, such as calibration, extremes, ocean or plume."),
+    option(
+        "preset", str, "A named list of scorers, such as calibration, extremes, ocean or plume."
+    ),
     option("lens", str, "pointwise, probabilistic, structural, spectral, physical, detection, ..."),
     option("unit", str, "field, statistic, event or trajectory."),
     option("stage", str, "training, validation or final."),
