@@ -5,6 +5,7 @@ from dataclasses import replace as edited
 from typing import Any
 
 import numpy as np
+import pyarrow as pa
 
 from evcat.catalog.base import check_name, take_options
 from evcat.catalog.coverage import Declaration, read_coverage
@@ -18,6 +19,7 @@ from evcat.formats.options import TrackRules, make_reading
 from evcat.formats.reading import read_all
 from evcat.runtime.wording import counted
 from evcat.store.draft import Change, Snapshot
+from evcat.store.schemas import all_columns
 from evcat.store.state import Folder, Owner, Record
 from evcat.tracks.stored import tracks_record
 
@@ -54,6 +56,7 @@ def ingest(
 
     points = kind == "points" or (kind is None and period is not None and not (held or rules.given))
     fixes = read_all(files, edited(reading, points=points), kind in ("tracks", "storms"), name)
+    fixes = edited(fixes, rows=_with_types(fixes.rows, snapshot))
     if points and (kind == "points" or not fixes.tracked):
         if rules.given:
             raise InputError(f"{rules.given[0]} applies to tracks, and these are point reports.")
@@ -61,6 +64,17 @@ def ingest(
     else:
         fixes = edited(fixes, storms=fixes.storms or kind == "storms")
         _add_tracks(folder, owner, fixes, declared, replace, rules, model_ref, kind is not None)
+
+
+def _with_types(rows: pa.Table, snapshot: Snapshot) -> pa.Table:
+    """A kept column with no values is text if the catalog holds it so, and else numbers."""
+    held = (all_columns(t, snapshot.state.parts_of(t)) for t in ("_points", "_positions"))
+    texts = {name.lower() for table in held for name, kind in table.items() if kind == "VARCHAR"}
+    for k, column in enumerate(rows.schema):
+        if pa.types.is_null(column.type):
+            kind = pa.string() if column.name.lower() in texts else pa.float64()
+            rows = rows.set_column(k, column.name, pa.nulls(len(rows), kind))
+    return rows
 
 
 def _add_tracks(

@@ -140,8 +140,13 @@ def _decode_cf(variable: xr.Variable, units: str, calendar: str) -> tuple[np.nda
 
 
 def _without_noise(ticks: np.ndarray, stored: np.ndarray, unit: float) -> np.ndarray:
-    """float32 cannot hold most hours of a day: round to the clock unit that it can tell apart."""
-    if stored.dtype != np.float32 or not stored.size:
+    """float32 cannot hold most hours of a day: round to the clock unit that it can tell apart.
+
+    Other fractions of days or hours go to the second, since they are often written as 0.041667.
+    """
+    if not stored.size or not (
+        stored.dtype == np.float32 or (stored.dtype.kind == "f" and unit >= HOUR)
+    ):
         return ticks
     noise = np.spacing(np.abs(stored).max()) * unit
     step = next((step for step in (SECOND, MINUTE, 5 * MINUTE, HOUR) if step >= noise), 1)

@@ -61,7 +61,8 @@ def read_all(files: Any, reading: Reading, surely_tracks: bool, name: str) -> Fi
         rows = pa.concat_tables([each.rows for each in found], promote_options="default")
     except pa.ArrowTypeError as error:
         raise InputError(
-            f"A kept column is text in one file, numbers in another: {error}"
+            f"A kept column is text in one file, and numbers in another ({error}). Correct its "
+            "values, or leave it out of --keep."
         ) from None
     per_track = tuple(dict.fromkeys(column for each in found for column in each.per_track))
     return replace(found[0], rows=rows, per_track=per_track)

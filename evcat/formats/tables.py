@@ -125,12 +125,13 @@ def _about_tracks(table: Table, reading: Reading, time: pa.Array) -> dict[str, p
 
 
 def _kept(table: Table, reading: Reading) -> dict[str, pa.Array]:
-    """The columns of --keep: numbers if every value is one, else text."""
+    """The columns of --keep: numbers if every value is one, else text. An empty one has no type."""
     columns = {}
     for wanted in reading.keep:
         name = table.need(wanted, option="--keep")
         try:
-            columns[wanted] = floats(table.numbers(name))
+            numbers = floats(table.numbers(name))
+            columns[wanted] = numbers if numbers.null_count < len(table) else pa.nulls(len(table))
         except InputError as error:
             columns[wanted] = _labels(table, name)
             if (pc.mean(pc.match_substring_regex(columns[wanted], _DIGITS)).as_py() or 0) >= 0.5:

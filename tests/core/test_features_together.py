@@ -43,3 +43,10 @@ def test_a_julian_leap_day_is_told_its_cure(catalog):
         catalog.detect(early("standard"), name="a", threshold=1)
     catalog.detect(early("julian"), name="a", threshold=1)
     assert catalog.sql("FROM events").duration_hours.item() == 72
+
+
+def test_hours_written_as_rounded_days_meet_whole_hours():
+    hourly = drawn(*["1."] * 6, hours=np.arange(6))
+    days = xr.Variable("time", (np.arange(6) / 24).round(6), {"units": "days since 2020-01-01"})
+    table = evcat.verify(hourly, hourly.assign_coords(time=days), threshold=1, per="object")
+    assert counts(table) == (6, 0, 0, 0)

@@ -173,3 +173,14 @@ def test_a_plane_in_other_units_and_a_calendar_with_no_leap_day(catalog):
     catalog.match("fc", "r", max_distance=2)
     assert catalog.table()[COUNTS].values.tolist() == [[1, 1, 1, 1, 0]]
     assert catalog.sql("FROM matched_points WHERE distance > 0").distance.item() == pytest.approx(1)
+
+
+def test_a_kept_column_is_text_if_one_value_is_and_an_empty_one_fits_either(catalog, tmp_path):
+    for day, sizes in enumerate([["9", "large"], ["", ""], ["", ""]], 1):
+        rows = "".join(f"2020-01-0{day},{k},0,{size}\n" for k, size in enumerate(sizes))
+        (tmp_path / f"{day}.csv").write_text("time,lon,lat,size\n" + rows)
+    with pytest.warns(EvcatWarning, match=r"size is kept as text.*line 3.*'large'"):
+        catalog.ingest(str(tmp_path / "[12].csv"), name="hail", keep="size", **EVERYWHERE)
+    catalog.ingest(str(tmp_path / "[23].csv"), name="hail", keep="size", **EVERYWHERE)
+    sizes = catalog.sql("FROM points ORDER BY time, lon")["size"]
+    assert sizes.fillna("").tolist() == ["9", "large", "", "", "", ""]
