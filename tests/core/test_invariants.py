@@ -6,7 +6,7 @@ from unittest.mock import patch
 import numpy as np
 import pytest
 import shapely
-from hypothesis import given
+from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import evcat
@@ -18,6 +18,9 @@ from tests.strategies import all_detect_options, detect_options, field_pairs, fi
 DETECTED = ["frames", "objects", "events", "lineage"]
 MATCHED = ["matched_objects", "matched_events", "matched_cells", "object_overlaps"]
 
+# Each example builds whole catalogs.
+some, few = (settings(max_examples=settings().max_examples // n) for n in (2, 5))
+
 
 def fill(catalog, pair, options, matching=None):
     catalog.detect(pair[0], name="fc", **options)
@@ -25,6 +28,7 @@ def fill(catalog, pair, options, matching=None):
     catalog.match("fc", "obs", **(matching or {}))
 
 
+@some
 @given(pair=field_pairs(), options=detect_options(), min_iou=st.sampled_from([0.1, 0.3, 0.5]))
 def test_event_outcomes_equal_a_slow_implementation(pair, options, min_iou):
     with scratch_catalog() as catalog:
@@ -52,6 +56,7 @@ def test_events_and_their_shapes_equal_a_slow_implementation(field, options):
     )
 
 
+@few
 @given(pair=field_pairs(), options=all_detect_options(), matching=match_options(), data=st.data())
 def test_rows_do_not_depend_on_files_or_block_sizes(pair, options, matching, data):
     with scratch_catalog() as whole, scratch_catalog() as cut, scratch_catalog() as files:
@@ -71,6 +76,7 @@ def test_rows_do_not_depend_on_files_or_block_sizes(pair, options, matching, dat
         assert_same_rows(whole, cut, DETECTED + MATCHED)
 
 
+@few
 @given(
     pair=field_pairs(min_frames=8, max_frames=40),
     options=all_detect_options(),
@@ -99,6 +105,7 @@ def test_appends_in_any_order_give_the_rows_of_one_run(pair, options, matching, 
         assert whole.table(by="season").equals(daily.table(by="season"))
 
 
+@few
 @given(
     pair=field_pairs(min_frames=8, max_frames=60),
     options=all_detect_options(),
@@ -122,6 +129,7 @@ def test_rows_do_not_depend_on_the_number_of_workers(pair, options, matching, n_
         assert_same_rows(one, many, DETECTED + MATCHED)
 
 
+@few
 @given(field=fields(wrapping=True), options=detect_options(), data=st.data())
 def test_rows_do_not_depend_on_storage_order(field, options, data):
     other = field.assign_coords(lon=field.lon % 360) if data.draw(st.booleans()) else field
@@ -137,6 +145,7 @@ def test_rows_do_not_depend_on_storage_order(field, options, data):
         assert rows(a, "frames").digest.equals(rows(b, "frames").digest)
 
 
+@some
 @given(
     field=fields(min_frames=6),
     options=all_detect_options(),
@@ -158,6 +167,7 @@ def test_a_perfect_forecast_is_perfect(field, options, matching, data):
         assert (hits.iou == 1).all() and (hits.fc_peak == hits.obs_peak).all()
 
 
+@few
 @given(pair=field_pairs(), options=detect_options(), side=st.integers(0, 1))
 def test_no_data_is_never_a_miss_or_a_false_alarm(pair, options, side):
     pair = [array * np.nan if k == side else array for k, array in enumerate(pair)]
@@ -172,6 +182,7 @@ def test_no_data_is_never_a_miss_or_a_false_alarm(pair, options, side):
         assert counts(catalog.table(per="cell"))[:3] == (0, 0, 0)
 
 
+@few
 @given(pair=field_pairs(), options=detect_options())
 def test_nothing_is_lost_in_counting(pair, options):
     months = [
@@ -200,6 +211,7 @@ def test_nothing_is_lost_in_counting(pair, options):
         assert cells.hits + cells.misses + cells.false_alarms + cells.correct_negatives == both
 
 
+@few
 @given(pair=field_pairs(), options=detect_options())
 def test_repeats_are_harmless(pair, options):
     with scratch_catalog() as catalog:

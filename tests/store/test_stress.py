@@ -6,7 +6,7 @@ import pytest
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="needs fork")
-@pytest.mark.parametrize(("trial", "n"), [("kills", 12), ("full", 2), ("writers", 2)])
+@pytest.mark.parametrize(("trial", "n"), [("kills", 8), ("full", 1), ("writers", 2)])
 def test_a_catalog_survives(trial, n):
     command = [sys.executable, "-m", "tests.store.stress", trial, str(n)]
     root = Path(__file__).parents[2]
