@@ -19,6 +19,7 @@ MONTHS = ["Jan", "Feb", "Mar", "Apr", "May", "Jun", "Jul", "Aug", "Sep", "Oct", 
 
 _LABELS = {
     **{name: name.upper() for name in ("pod", "far", "csi", "pofd", "ets", "hss", "pss", "sedi")},
+    **{"roc": "ROC", "psd_score": "PSD score"},
     **{"f1": "F1", "ade": "ADE", "fde": "FDE", "min_ade": "Min ADE", "min_fde": "Min FDE"},
     **{"frequency_bias": "Bias", "n_frames": "Frames", "liu_weisberg_skill": "Liu–Weisberg skill"},
     **{"lead_hours": "Lead (h)", "onset_lead_hours": "Lead at onset (h)", "age_hours": "Age (h)"},

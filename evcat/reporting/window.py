@@ -96,7 +96,7 @@ class Window:
         if not self.on_earth:
             return []
         span = self.east - self.west
-        margin, pixel = min(max(span / 3, 3), 40), span / _PIXELS
+        margin, pixel = max(span / 3, 3), span / _PIXELS
         box = self.west - margin, self.south - margin, self.east + margin, self.north + margin
         levels, shores = _shores("i" if span < 25 else "l" if span < 200 else "c")
         bounds, rows = shapely.bounds(shores), []

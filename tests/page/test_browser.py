@@ -124,6 +124,21 @@ def test_choosing_an_event_shows_its_outlines_through_time(tab, full):
     choose(tab, outcome="All")
 
 
+def test_the_map_zooms_with_ctrl_and_otherwise_lets_the_page_scroll(tab):
+    def span():
+        chart.hover()
+        tab.mouse.wheel(0, -200)
+        tab.evaluate("new Promise((done) => setTimeout(requestAnimationFrame, 500, done))")
+        return chart.evaluate("f => f.view.scale('x').domain().reduce((west, east) => east - west)")
+
+    chart = tab.locator(".map:visible")
+    whole = span()
+    assert span() == whole
+    tab.keyboard.down("Control")
+    assert span() < whole
+    tab.keyboard.up("Control")
+
+
 def test_names_that_look_like_markup_stay_text(tab):
     assert tab.locator("h1").inner_text() == HOSTILE
     assert HOSTILE in [row["region"] for row in rows(tab, "by region")]

@@ -32,11 +32,15 @@ def outlines(source: Source, outcomes: list[Row], within: Window, budget: int) -
     ).relation.to_arrow_table()
     shapes = shapely.from_wkb(found["wkb"].to_numpy(False))
     by_id = dict(zip(found["object_id"].to_pylist(), shapes, strict=True))
+    # Many events share the coastlines of one map, which are too coarse for a very close view.
+    margin = (within.east - within.west) / 90 * (len(outcomes) > 1)
     drawn: list[Row | None] = [None] * len(outcomes)
     for k, own in enumerate(wanted):
         if budget > 0 and own:
             centre = float(within.shift(outcomes[k]["x"]))
-            drawn[k] = event = _event(own, [by_id[o["object_id"]] for _, o in own], centre, within)
+            drawn[k] = event = _event(
+                own, [by_id[o["object_id"]] for _, o in own], centre, within, margin
+            )
             budget -= sum(len(ring["x"]) for ring in event["rings"])
     return drawn
 
@@ -76,15 +80,20 @@ def _spaced(times: set[datetime], most: int) -> set[datetime]:
 
 
 def _event(
-    objects: list[tuple[str, Row]], shapes: list[object], centre: float, within: Window
+    objects: list[tuple[str, Row]],
+    shapes: list[object],
+    centre: float,
+    within: Window,
+    margin: float,
 ) -> Row:
     parts, owners = shapely.get_parts(shapes, return_index=True)
     bounds = shapely.bounds(parts)
     turns = 360 * np.round((centre - bounds[:, ::2].mean(axis=1)) / 360) * within.on_earth
+    if within.on_earth and np.ptp(bounds[:, ::2] + turns[:, None]) > 300:
+        turns[:] = 0  # It goes round the Earth.
     corners = bounds + turns[:, None] * (1, 0, 1, 0)
-    window = Window.of_box(
-        *corners[:, :2].min(axis=0), *corners[:, 2:].max(axis=0), within.on_earth, (0.75, 0.75)
-    )
+    low, high = corners[:, :2].min(axis=0) - margin, corners[:, 2:].max(axis=0) + margin
+    window = Window.of_box(low[0], low[1], high[0], high[1], within.on_earth, (0.75, 0.75))
     simple = shapely.simplify(parts, (window.east - window.west) / _PIXELS)
     rings, of_part = shapely.get_rings(simple, return_index=True)
     points, of_ring = shapely.get_coordinates(rings, return_index=True)

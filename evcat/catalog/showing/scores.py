@@ -43,7 +43,7 @@ def curves(reports: Labelled, scorer: str | None = None) -> list[Figure]:
                 groups[entry.scorer, show_pairs(entry.options), curve.axis, unit][series] = [
                     {"series": series, "x": x, "y": y}
                     for x, y in zip(curve.bins, curve.values, strict=True)
-                    if x is not None
+                    if x is not None and y is not None
                 ]
     figures = []
     for (name, options, axis, unit), lines in groups.items():

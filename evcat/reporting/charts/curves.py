@@ -10,6 +10,7 @@ from evcat.reporting import theme
 from evcat.reporting.figure import Figure, figure
 from evcat.reporting.theme import TIP, Row, Spec, distinct, layer, quantity
 
+_FINE = (1, 1.2, 1.5, 2, 3, 4, 5, 6, 8)
 _HEIGHTS = {"reliability": "Observed frequency", "roc": "POD", "psd_score": "1 − error ÷ signal"}
 
 
@@ -18,7 +19,7 @@ def _scaled(values: list[float], log: bool, nice: bool) -> Spec:
     if not log:
         return {"scale": {"zero": False, "nice": nice}}
     low, high = np.log10([min(values), max(values)]) + np.array([-0.1, 0.1]) * nice
-    steps = (1,) if high - low > 3 else (1, 2, 5) if high - low > 0.7 else np.arange(2, 20) / 2
+    steps = (1,) if high - low > 3 else (1, 2, 5) if high - low > 0.7 else _FINE
     ticks = [step * 10.0**k for k in range(math.floor(low), math.ceil(high) + 1) for step in steps]
     axis = {"values": [t for t in ticks if low <= math.log10(t) <= high]}
     axis["labelExpr"] = "format(datum.value, abs(log(datum.value)) < 10 ? ',~g' : '~e')"  # type: ignore[assignment]
@@ -108,7 +109,7 @@ def curve(points: list[Row], scorer: str, about: list[str], axis: str, unit: str
         diagonal = [{"x": 0, "y": 0}, {"x": 1, "y": 1}]
         under = [layer(diagonal, theme.GUIDE, x=quantity("x", x_title), y=quantity("y", y_title))]
     about = [*about, "Below 1, the forecast has too little variance at that scale." * ratio]
-    title = "PSD score" if scorer == "psd_score" else theme.label(scorer)
+    title = theme.label(scorer)
     log = "x" * by_scale + "y" * ratio
     return lines(
         points, title, [*filter(None, about)], x_title, y_title, log=log, under=under, unity=ratio

@@ -19,7 +19,10 @@ def fields(frames: Mapping[str, np.ndarray], units: str) -> Figure:
         "domain": [values.min(initial=np.inf), values.max(initial=-np.inf)],
     }
     colour = quantity(
-        "v", units or None, scale=scale, legend={"orient": "right", "gradientLength": 110}
+        "v",
+        units or None,
+        scale=scale,
+        legend={"type": "gradient", "orient": "right", "gradientLength": 110},
     )
     width, panels = min(400, 840 // len(frames)), []
     for name, frame in frames.items():
@@ -38,7 +41,7 @@ def fields(frames: Mapping[str, np.ndarray], units: str) -> Figure:
         # An edge of the cell's own colour closes the seams between cells.
         steps = {"flatten": ["x", "y", "v"]}, {"calculate": "datum.v", "as": "edge"}
         edge = quantity("edge", scale=scale, legend=None)
-        panel = layer(cells, mark, *steps, fill=colour, stroke=edge, **place)
+        panel = layer(cells, mark, *steps, color=colour, stroke=edge, **place)
         height = round(width * len(frame) / frame.shape[1])
         panels.append({**panel, "title": {"text": name}, "width": width, "height": height})
     return Figure(plain({"hconcat": panels, "spacing": 12, "config": theme.CONFIG}))

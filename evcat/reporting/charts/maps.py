@@ -137,10 +137,11 @@ def events(
 
 def tracks(rows: list[Row], on_earth: bool, title: str, about: str) -> Figure:
     """Each row is a track: its `side`, its `tip`, and lists `x` and `y`. Observed come last."""
-    window = Window.around(*(np.concatenate([row[c] for row in rows]) for c in "xy"), on_earth)
-    paths, starts = [], []
+    all_x, all_y = (np.concatenate([row[axis] for row in rows]) for axis in "xy")
+    window, starts = Window.around(all_x, all_y, on_earth), []
+    paths: list[Row] = []
     for row in rows:
-        x, y = window.shift(row["x"]).round(window.digits), np.round(row["y"], window.digits)
+        x, y = (np.array(v).round(window.digits) for v in (window.shift(row["x"]), row["y"]))
         starts.append({**row, "x": x[0], "y": y[0]})
         jumps = np.flatnonzero((abs(np.diff(x)) > 180) & on_earth) + 1
         for xs, ys in zip(np.split(x, jumps), np.split(y, jumps), strict=True):

@@ -18,7 +18,9 @@ def estimate(row: Row, score: str) -> str:
     value, low, high = (row.get(score + end) for end in ("", "_low", "_high"))
     if value is None:
         return "undefined"
-    limits = "" if low is None else f" ({theme.number(low)} to {theme.number(high)})"
+    limits = (
+        "" if low is None or high is None else f" ({theme.number(low)} to {theme.number(high)})"
+    )
     return theme.number(value) + limits
 
 
