@@ -7,7 +7,7 @@ stream must read back equal to the map.
 
 Overhead: a loop takes 20 ms for each frame, either asleep, as when it waits for an accelerator, or
 busy in Python. It runs without the writer and with it, and the wall time includes closing the
-writer. Each figure is from the least of three turns. The writer's thread needs a free core.
+writer. Each figure is from the least of two turns. The writer's thread needs a free core.
 """
 
 import shutil
@@ -26,13 +26,13 @@ FRAMES = np.random.default_rng(0).random((8, 512, 1024), np.float32)
 STEP = 0.02
 
 
-def _streamed(folder: Path, n: int, model: Callable[[], object]) -> Cost:
+def _streamed(folder: Path, n: int, model: Callable[[], object], copy: bool = True) -> Cost:
     shutil.rmtree(folder / "run.zarr", ignore_errors=True)
     times = np.arange(n).astype("datetime64[h]")
     stream = Stream(folder / "run.zarr", xr.DataArray(FRAMES[0], dims=["y", "x"]), time=times)
 
     def work() -> Stream:
-        with stream.writer() as writer:
+        with stream.writer(copy=copy) as writer:
             for k in range(n):
                 model()
                 writer.write(FRAMES[k % len(FRAMES)], time=times[k])
@@ -72,13 +72,19 @@ def _rate(folder: Path, n: int) -> Row:
     return Row(work, ours, peer, peer.wall / ours.wall, ">= 0.5")
 
 
-def _overhead(folder: Path, n: int, how: str, model: Callable[[], object]) -> Row:
+def _overhead(
+    folder: Path, n: int, how: str, model: Callable[[], object], copy: bool = True
+) -> Row:
     ours, alone = _best(
-        3, lambda: _streamed(folder, n, model), lambda: measure(lambda: [model() for _ in range(n)])
+        2,
+        lambda: _streamed(folder, n, model, copy),
+        lambda: measure(lambda: [model() for _ in range(n)]),
     )
     assert ours.result.frames()["written"].all()
     work = f"A loop that is {how} for 20 ms a frame, {n} frames: % slower with the writer"
-    return Row(work, ours, alone, 100 * (ours.wall / alone.wall - 1), "<= 3")
+    return Row(
+        work + ", copy=False" * (not copy), ours, alone, 100 * (ours.wall / alone.wall - 1), "<= 3"
+    )
 
 
 def run(quick: bool) -> Iterator[Row]:
@@ -86,4 +92,5 @@ def run(quick: bool) -> Iterator[Row]:
     with tempfile.TemporaryDirectory() as scratch:
         yield _rate(Path(scratch), n)
         yield _overhead(Path(scratch), n, "asleep", lambda: time.sleep(STEP))
+        yield _overhead(Path(scratch), n, "asleep", lambda: time.sleep(STEP), copy=False)
         yield _overhead(Path(scratch), n, "busy", _busy)

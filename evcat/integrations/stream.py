@@ -59,9 +59,12 @@ class Stream(os.PathLike[str]):
     def __repr__(self) -> str:
         return f"Stream({str(self.path)!r})"
 
-    def writer(self, *, queue: int = 16) -> Writer:
-        """A writer for one process, to use in a `with` block. At most `queue` frames wait."""
-        return Writer(self.path, self.to_xarray(), queue)
+    def writer(self, *, queue: int = 16, copy: bool = True) -> Writer:
+        """A writer for one process, to use in a `with` block. At most `queue` frames wait.
+
+        `copy=False` saves the copy of each frame, for a loop that never changes one it has written.
+        """
+        return Writer(self.path, self.to_xarray(), queue, copy)
 
     def to_xarray(self) -> xr.Dataset:
         """The predictions, read lazily, with NaN in the frames that were not written."""

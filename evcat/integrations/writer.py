@@ -43,9 +43,9 @@ class Writer:
     need no lock, and a reader sees a frame whole or not at all.
     """
 
-    def __init__(self, path: Path, dataset: xr.Dataset, queue: int) -> None:
+    def __init__(self, path: Path, dataset: xr.Dataset, queue: int, copy: bool) -> None:
         # A call finds the caches cold, so it asks nothing of xarray or pandas that it can avoid.
-        self._path = str(path)
+        self._path, self._copy = str(path), copy
         self._arrays = {str(k): _Array(v.dims, v.shape, v.dtype) for k, v in dataset.items()}
         self._indexes = {dim: dataset.get_index(dim) for dim in dataset.dims}
         self._labelled = set(dataset.indexes)
@@ -69,7 +69,7 @@ class Writer:
             self.close()
 
     def write(self, values: Any, /, **labels: Any) -> None:
-        """Copy some frames into the queue, and return. It waits only while the queue is full.
+        """Put some frames in the queue, and return. It waits only while the queue is full.
 
         `values` is an array, a tensor or a DataArray or, for several variables, a mapping of them.
         `labels` say where they go, as in `init=start, lead="6h"`. The values run along each axis
@@ -176,12 +176,14 @@ class Writer:
 
     def _enqueue(self, name: str, key: str, frame: np.ndarray) -> None:
         self._free.acquire()
-        spare = self._spare[frame.shape]
-        buffer = spare.pop() if spare else np.empty(frame.shape, self._arrays[name].dtype)
-        np.copyto(buffer, frame)
-        self._thread.submit(self._store, name, key, buffer)
+        dtype, spare = self._arrays[name].dtype, None
+        if self._copy or frame.dtype != dtype or not frame.flags.c_contiguous:
+            spare, given = self._spare[frame.shape], frame
+            frame = spare.pop() if spare else np.empty(frame.shape, dtype)
+            np.copyto(frame, given)
+        self._thread.submit(self._store, name, key, frame, spare)
 
-    def _store(self, name: str, key: str, buffer: np.ndarray) -> None:
+    def _store(self, name: str, key: str, buffer: np.ndarray, spare: list[Any] | None) -> None:
         partial = os.path.join(self._path, name, self._partial)
         try:
             if self._error is None:
@@ -197,13 +199,14 @@ class Writer:
             with suppress(OSError):
                 os.unlink(partial)
         finally:
-            self._spare[buffer.shape].append(buffer)
+            if spare is not None:
+                spare.append(buffer)
             self._free.release()
 
 
 def _write(path: str, data: Any) -> None:
     """With the fewest system calls: after each, a busy loop keeps this thread waiting for 5 ms."""
-    left = memoryview(data).cast("B")
+    left = np.frombuffer(data, np.uint8).data
     file = os.open(path, os.O_WRONLY | os.O_CREAT | os.O_TRUNC | getattr(os, "O_BINARY", 0), 0o666)
     try:
         while left:

@@ -84,6 +84,16 @@ def test_any_order_of_writes_gives_what_zarr_reads_back(tmp_path_factory, compre
     assert_array_equal(xr.open_dataarray(path, engine="zarr"), values)
 
 
+def test_without_a_copy_the_callers_arrays_are_never_used_as_buffers(truth, tmp_path):
+    stream, values = Stream(tmp_path / "run.zarr", truth), truth.values.copy()
+    with stream.writer(queue=1, copy=False) as writer:
+        for k, time in enumerate(TIMES):
+            forms = [values[k], values[k].astype(">f8"), np.asfortranarray(values[k])]
+            writer.write(forms[k % 3], time=time)
+    assert_array_equal(values, truth)
+    assert_array_equal(stream.to_xarray()["rain"], truth)
+
+
 def test_an_archive_of_several_variables_scores_by_lead(truth, tmp_path):
     like = xr.Dataset({"rain": truth, "wind": truth.expand_dims(level=[500, 850], axis=1)})
     leads = pd.to_timedelta([6, 12], "h")
