@@ -2,13 +2,13 @@
 
 import json
 import os
-import threading
 import uuid
 from collections.abc import Hashable, Mapping
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from itertools import product
 from pathlib import Path
+from queue import SimpleQueue
 from typing import Any, NamedTuple, Self
 
 import numcodecs
@@ -50,7 +50,9 @@ class Writer:
         self._indexes = {dim: dataset.get_index(dim) for dim in dataset.dims}
         self._labelled = set(dataset.indexes)
         self._places = {dim: _places(index) for dim, index in self._indexes.items()}
-        self._free = threading.Semaphore(whole(1, 1 << 20)("queue", queue))
+        self._free = SimpleQueue[None]()  # A semaphore, in C.
+        for _ in range(whole(1, 1 << 20)("queue", queue)):
+            self._free.put(None)
         # Buffers are used again: a new one costs more in page faults than the copy into it.
         self._spare: dict[Any, list[np.ndarray]] = {a.shape[-2:]: [] for a in self._arrays.values()}
         first = path / next(iter(self._arrays)) / ".zarray"
@@ -79,6 +81,15 @@ class Writer:
         self._check()
         if self._closed:
             raise InputError("This writer is closed. Make another with stream.writer().")
+        if type(values) is np.ndarray and len(self._arrays) == 1:  # The usual call, kept short.
+            [(name, (dims, shape, dtype))] = self._arrays.items()
+            if (values.shape, values.dtype, len(labels)) == (shape[-2:], dtype, len(dims) - 2):
+                try:
+                    key = "".join([f"{self._places[d][labels[d]]}." for d in dims[:-2]])  # type: ignore[index]
+                except (KeyError, TypeError, ValueError):
+                    pass
+                else:
+                    return self._enqueue(name, key + "0.0", values)
         names = ", ".join(self._arrays)
         if not isinstance(values, Mapping):
             if len(self._arrays) > 1:
@@ -175,7 +186,7 @@ class Writer:
         )
 
     def _enqueue(self, name: str, key: str, frame: np.ndarray) -> None:
-        self._free.acquire()
+        self._free.get()
         dtype, spare = self._arrays[name].dtype, None
         if self._copy or frame.dtype != dtype or not frame.flags.c_contiguous:
             spare, given = self._spare[frame.shape], frame
@@ -201,7 +212,7 @@ class Writer:
         finally:
             if spare is not None:
                 spare.append(buffer)
-            self._free.release()
+            self._free.put(None)
 
 
 def _write(path: str, data: Any) -> None:
