@@ -99,12 +99,15 @@ class Grid:
         steps = np.diff(self.x_edges), np.diff(self.y_edges)
         if not all(np.allclose(step, step[0], _AREA_TOLERANCE / 10, 0) for step in steps):
             return None
-        (rows, columns), (ny, nx) = self.sample(), self.shape
-        along = make_interp_spline(columns, self.sample_areas(), 5, axis=1)(np.arange(nx))
-        spline = make_interp_spline(rows, along, 5)
-        j, i = (np.union1d(k, (k[:-1] + k[1:]) // 2) for k in (rows, columns))
-        close = np.allclose(spline(j)[:, i], self._areas_at(j, i), _AREA_TOLERANCE, 0)
-        return np.ascontiguousarray(spline(np.arange(ny))) if close else None
+        sample = self.sample()
+        down, across = (
+            make_interp_spline(k, np.eye(len(k)), 5)(np.arange(n))
+            for k, n in zip(sample, self.shape, strict=True)
+        )
+        along = self.sample_areas() @ across.T
+        j, i = (np.union1d(k, (k[:-1] + k[1:]) // 2) for k in sample)
+        close = np.allclose(down[j] @ along[:, i], self._areas_at(j, i), _AREA_TOLERANCE, 0)
+        return down @ along if close else None
 
     def corners_at(self, rows: np.ndarray, columns: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """Some of `corners`, without computing all the others."""
