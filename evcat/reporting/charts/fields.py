@@ -14,16 +14,9 @@ _MOST_CELLS = 160  # Along a side. Larger fields are thinned.
 def fields(frames: Mapping[str, np.ndarray], units: str) -> Figure:
     """Each frame is (y, x), with its first row at the bottom."""
     values = np.concatenate([frame[np.isfinite(frame)] for frame in frames.values()])
-    scale = {
-        "scheme": "viridis",
-        "domain": [values.min(initial=np.inf), values.max(initial=-np.inf)],
-    }
-    colour = quantity(
-        "v",
-        units or None,
-        scale=scale,
-        legend={"type": "gradient", "orient": "right", "gradientLength": 110},
-    )
+    scale = {"scheme": "viridis", "domain": [values.min(), values.max()]}
+    legend = {"orient": "right", "gradientLength": 110}
+    colour = quantity("v", units or None, scale=scale, legend=legend)
     width, panels = min(400, 840 // len(frames)), []
     for name, frame in frames.items():
         step = -(-max(frame.shape) // _MOST_CELLS)
@@ -37,11 +30,9 @@ def fields(frames: Mapping[str, np.ndarray], units: str) -> Figure:
             )
         }
         cells = [{"x": x, "y": y, "v": frame[y, x]}]
-        mark = {"type": "rect", "strokeWidth": 0.6}
         # An edge of the cell's own colour closes the seams between cells.
-        steps = {"flatten": ["x", "y", "v"]}, {"calculate": "datum.v", "as": "edge"}
-        edge = quantity("edge", scale=scale, legend=None)
-        panel = layer(cells, mark, *steps, color=colour, stroke=edge, **place)
+        mark = {"type": "rect", "strokeWidth": 0.6, "stroke": {"expr": "scale('color', datum.v)"}}
+        panel = layer(cells, mark, {"flatten": ["x", "y", "v"]}, color=colour, **place)
         height = round(width * len(frame) / frame.shape[1])
         panels.append({**panel, "title": {"text": name}, "width": width, "height": height})
     return Figure(plain({"hconcat": panels, "spacing": 12, "config": theme.CONFIG}))
