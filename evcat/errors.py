@@ -1,6 +1,8 @@
 """What evcat raises, warns and says."""
 
+import inspect
 import logging
+import traceback
 import warnings
 from collections.abc import Collection
 from importlib import import_module
@@ -18,7 +20,11 @@ class EvcatWarning(UserWarning):
 
 
 def warn(message: str) -> None:
-    warnings.warn(message, EvcatWarning, stacklevel=2)
+    """Warn at the line of the user's own code that led here."""
+    stack = traceback.walk_stack(inspect.currentframe())
+    modules = [frame.f_globals.get("__name__", "") for frame, _ in stack]
+    outermost = max(k for k, module in enumerate(modules) if module.startswith("evcat."))
+    warnings.warn(message, EvcatWarning, stacklevel=outermost + 2)
 
 
 def check_choice(option: str, value: object, choices: Collection[object]) -> None:

@@ -17,11 +17,12 @@ from evcat.advection.settings import check_particles
 from evcat.errors import InputError
 from evcat.fields import sphere
 from evcat.fields.arrays import to_data_array
-from evcat.fields.calendars import DAY, HOUR, NO_TICK, show_duration
+from evcat.fields.calendars import DAY, HOUR, NO_TICK
 from evcat.fields.frames import Frames
 from evcat.fields.grid import Grid
 from evcat.fields.sources import Sources
 from evcat.runtime.progress import progress
+from evcat.runtime.wording import show_duration
 
 
 def ftle(

@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from evcat.errors import InputError
+from evcat.runtime.wording import as_typed
 from evcat.store.connection import Connection
 from evcat.store.state import Folder
 
@@ -45,6 +46,7 @@ def take_options(options: dict[str, Any], function: Callable[..., Any]) -> dict[
 
 def check_config(kind: str, name: str, held: dict[str, Any], new: dict[str, Any]) -> None:
     """Refuse to add to a collection or comparison that was made with other options."""
+    held, new = as_typed(held), as_typed(new)
     differences = [
         f"{key} is {held.get(key)!r}, not {new.get(key)!r}"
         for key in {**held, **new}

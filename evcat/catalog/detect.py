@@ -17,10 +17,9 @@ from evcat.errors import InputError, log, warn
 from evcat.events.collection import Collection
 from evcat.events.timeline import infer_steps, key_columns
 from evcat.events.window import Window
-from evcat.fields.calendars import show_duration
 from evcat.fields.sources import Sources, expand
 from evcat.runtime.cluster import Pool, cluster
-from evcat.runtime.wording import counted
+from evcat.runtime.wording import counted, show_duration
 from evcat.store.draft import Change, Draft, Snapshot
 from evcat.store.parts import Where
 from evcat.store.state import Folder, Owner, Part, Record

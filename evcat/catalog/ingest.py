@@ -12,12 +12,12 @@ from evcat.catalog.coverage import Declaration, read_coverage
 from evcat.catalog.points import store_points
 from evcat.catalog.tracks import store_fixes
 from evcat.errors import InputError, check_choice, log, warn
-from evcat.fields.calendars import HOUR, show_duration
+from evcat.fields.calendars import HOUR
 from evcat.formats.cleaning import CONFLICTING, INCOMPLETE, Cleaner
 from evcat.formats.fixes import Fixes
 from evcat.formats.options import TrackRules, make_reading
 from evcat.formats.reading import read_all
-from evcat.runtime.wording import counted
+from evcat.runtime.wording import counted, show_duration
 from evcat.store.draft import Change, Snapshot
 from evcat.store.schemas import all_columns
 from evcat.store.state import Folder, Owner, Record

@@ -13,12 +13,13 @@ from evcat.catalog.match_points import choose_position, plane_scale, require_dat
 from evcat.errors import InputError, check_choice, log, warn
 from evcat.events.collection import Collection
 from evcat.events.timeline import batches
-from evcat.fields.calendars import HOUR, parse_duration, show_duration
+from evcat.fields.calendars import HOUR, parse_duration
 from evcat.matching import partners
 from evcat.matching.paths import event_paths, read_objects
 from evcat.matching.points import PointRule, Points
 from evcat.matching.space import space
 from evcat.matching.tracks import Scoring, Side, score
+from evcat.runtime.wording import show_duration
 from evcat.store.draft import Change
 from evcat.store.state import Owner, Record
 from evcat.tracks.ragged import Tracks

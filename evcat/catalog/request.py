@@ -18,10 +18,11 @@ from evcat.errors import InputError, check_choice
 from evcat.events.collection import Collection
 from evcat.events.links import RULES
 from evcat.events.recipe import Recipe
-from evcat.fields.calendars import DAY, parse_duration, show_duration
+from evcat.fields.calendars import DAY, parse_duration
 from evcat.fields.field import Field, open_field
 from evcat.fields.sources import Sources, expand, open_source
 from evcat.fields.units import same_units
+from evcat.runtime.wording import as_typed
 from evcat.store.schemas import declared_columns
 from evcat.store.state import Record
 
@@ -204,11 +205,7 @@ def _request(
         columns={**detector.columns, **columns},
         **{"event_type": detector.name, **detector.recipe, **rules},
     )
-    shown = {
-        name.removesuffix("_us"): show_duration(value) if name.endswith("_us") else value
-        for name, value in rules.items()
-        if value or (name == "max_gap_us" and value is not None)
-    }
+    shown = as_typed({k: v for k, v in rules.items() if v or (k == "max_gap_us" and v is not None)})
     config = {"detector": detector.name, "var": field.var, **roles, **detector.config(), **shown}
     config |= {"stats": list(statistics.values())} if statistics else {}
     return Request(inputs, detector, recipe, json.loads(json.dumps({**config, **field.config})))

@@ -162,10 +162,3 @@ def parse_duration(value: Any, option: str) -> int:
         if abs(ticks) < 10_000 * 366 * DAY:
             return round(ticks)
     raise InputError(f"{option} cannot be {value!r}. Give a duration such as 30min, 6h or 10d.")
-
-
-def show_duration(ticks: int) -> str:
-    for unit in ("d", "h", "min"):
-        if ticks % _DURATION_UNITS[unit] == 0:
-            return f"{ticks // _DURATION_UNITS[unit]}{unit}"
-    return f"{ticks / SECOND:.6f}".rstrip("0").rstrip(".") + "s"

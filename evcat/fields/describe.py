@@ -10,11 +10,12 @@ import pandas as pd
 from evcat.errors import InputError
 from evcat.fields.archive import Hints, Part, choose_variable, open_parts
 from evcat.fields.base import Field
-from evcat.fields.calendars import NO_TICK, show_duration, to_labels
+from evcat.fields.calendars import NO_TICK, to_labels
 from evcat.fields.field import OPTIONS, derive, make_hints
 from evcat.fields.selection import MustChoose, listed
 from evcat.fields.sources import Opened, Sources, expand, open_source
 from evcat.fields.units import stated_units
+from evcat.runtime.wording import show_duration
 
 _HINTS = ("sel", "axis", "time_units", "lead_units", "name_pattern")
 _COLUMNS = {

@@ -3,7 +3,8 @@
 import numpy as np
 
 from evcat.fields.base import Field
-from evcat.fields.calendars import DAY, month_lengths, show_duration
+from evcat.fields.calendars import DAY, month_lengths
+from evcat.runtime.wording import show_duration
 
 RUNNING = "a running total"
 _ALIKE = 1.11  # Months run from 28 to 31 days.

@@ -9,19 +9,12 @@ from scipy import sparse
 
 from evcat.errors import InputError, log, warn
 from evcat.fields.base import Derived, Field
-from evcat.fields.calendars import (
-    NO_TICK,
-    SECOND,
-    month_starts,
-    parse_duration,
-    show_duration,
-    to_months,
-)
+from evcat.fields.calendars import NO_TICK, SECOND, month_starts, parse_duration, to_months
 from evcat.fields.periods import RUNNING, continues, describe_periods, infer_lengths
 from evcat.fields.stamps import LEAD_MONTHS, LEAD_TICKS, unit_name
 from evcat.fields.units import amount_units, is_depth
 from evcat.fields.unpack import snap
-from evcat.runtime.wording import counted
+from evcat.runtime.wording import counted, show_duration
 
 _METHODS = {"sum": np.add, "mean": np.add, "max": np.maximum, "min": np.minimum}
 

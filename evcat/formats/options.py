@@ -7,9 +7,10 @@ from typing import Any
 import pyarrow as pa
 
 from evcat.errors import InputError, check_choice
-from evcat.fields.calendars import parse_duration, show_duration
+from evcat.fields.calendars import parse_duration
 from evcat.formats.cleaning import Cleaner
 from evcat.formats.fixes import Fixes, Reading
+from evcat.runtime.wording import show_duration
 
 _OWN_COLUMNS = ("name", "time", "lon", "lat", "x", "y", "member", "init_time", "status")
 

@@ -9,11 +9,12 @@ from evcat.errors import InputError, warn
 from evcat.events.collection import Collection
 from evcat.events.timeline import Timeline, infer_steps, key_columns
 from evcat.events.window import Window
-from evcat.fields.calendars import DAY, convert_ticks, show_duration
+from evcat.fields.calendars import DAY, convert_ticks
 from evcat.fields.frames import Frames
 from evcat.fields.grid import Grid
 from evcat.fields.units import same_units
 from evcat.matching.rule import Rule
+from evcat.runtime.wording import show_duration
 from evcat.store.parts import Where
 
 

@@ -13,6 +13,7 @@ from typing import Any
 import duckdb
 
 from evcat.errors import InputError
+from evcat.runtime.wording import as_typed
 from evcat.store.result import Result, sql_errors
 from evcat.store.schemas import all_columns, sql_files, without_comments
 from evcat.store.state import EARTH, NO_CRS, Folder, State
@@ -100,7 +101,10 @@ class Connection:
 
     def _stored(self, table: str) -> str:
         if table == "_records":
-            rows = [[*owner, json.dumps(record)] for owner, record in self.state.records.items()]
+            rows = [
+                [*owner, json.dumps({**record, "config": as_typed(record.get("config", {}))})]
+                for owner, record in self.state.records.items()
+            ]
             return (
                 "SELECT r[1] AS kind, r[2] AS name, r[3]::JSON AS record "
                 f"FROM unnest({literal(rows)}::VARCHAR[][]) AS rows(r)"

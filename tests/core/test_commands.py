@@ -142,8 +142,10 @@ def test_finding_nothing_is_a_result_with_a_hint(cli, tmp_path):
 
 
 def test_specks_get_a_warning(catalog):
-    with pytest.warns(evcat.EvcatWarning, match="--smooth or --min-cells"):
+    with pytest.warns(evcat.EvcatWarning, match="--smooth or --min-cells") as caught:
         catalog.detect(field(np.random.default_rng(0).random((30, 30))), name="n", threshold=0.9)
+
+    assert caught[0].filename == __file__
 
 
 def test_pixels_and_the_earth_do_not_share_a_catalog(small):
