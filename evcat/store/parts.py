@@ -57,7 +57,9 @@ def to_table(table: str, columns: Columns) -> pa.Table:
         elif isinstance(value, pa.Array | pa.ChunkedArray):
             result[name] = value if kind in (None, value.type) else value.cast(kind)
         elif isinstance(value, np.ndarray) and value.dtype.kind == "f":
-            result[name] = pa.array(value, kind, mask=np.isnan(value))
+            result[name] = pa.array(
+                value, kind, mask=gaps if (gaps := np.isnan(value)).any() else None
+            )
         elif isinstance(value, arrays):
             result[name] = pa.array(value, kind)
         else:
