@@ -178,7 +178,9 @@ def pair_dispersion(n: int) -> Iterator[Row]:
         assert costs[-1].result >= share * 41
     few, many = (f"{cost.result:,} pairs × ages: {cost}" for cost in costs)
     growth = (costs[1].cpu / costs[1].result) / (costs[0].cpu / costs[0].result)
-    yield Row("pair dispersion: time per pair and age, many against few", many, few, growth, "<= 2")
+    yield Row(
+        "pair dispersion: time per pair and age, many against few", many, few, growth, "<= 1.3"
+    )
     yield Row(f"MiB for the dispersion of {n:,} pairs", many, "", costs[1].peak_mib, "<= 1024")
 
 

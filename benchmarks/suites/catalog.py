@@ -17,6 +17,8 @@ from scipy.ndimage import gaussian_filter
 import evcat
 from benchmarks import weather
 from benchmarks.harness import Cost, Row, isolated, measure
+from evcat.runtime.cluster import cluster
+from evcat.store.parts import file_digest
 
 
 def _daily(values: np.ndarray) -> xr.DataArray:
@@ -51,23 +53,14 @@ def _appends(n: int) -> Iterator[Row]:
 
 
 def _workers(n_frames: int) -> Row:
-    import distributed
-
     paths, costs = weather.pair("smooth", n_frames, zlib=True), []
     for n in (1, 2):
-        with (
-            distributed.LocalCluster(
-                n_workers=n,
-                threads_per_worker=1,
-                host="127.0.0.1",
-                dashboard_address="127.0.0.1:0",
-                scheduler_kwargs={"dashboard": False},
-            ) as cluster,
-            distributed.Client(cluster) as client,
-        ):
-            options = {"threshold": weather.THRESHOLD, "scheduler": client}
+        with cluster(workers=n) as pool:
+            options = {"threshold": weather.THRESHOLD, "scheduler": pool.client}
             for _ in range(2):
                 evcat.verify(*weather.pair("smooth", 8), **options)
+            for path in paths:  # Into the page cache.
+                file_digest(path)
             costs.append(measure(lambda o=options: evcat.verify(*paths, **o)))
     one, two = costs
     assert one.result.equals(two.result)

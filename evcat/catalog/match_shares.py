@@ -17,6 +17,7 @@ from evcat.store.parts import to_table
 from evcat.store.state import Owner
 
 BY_FRAME = ("_object_outcomes", "_overlaps", "_cell_counts", "_compared_objects")
+_WORTH_CUTTING = 0.75  # Long events can make a stretch need more of its series than this.
 Spans = list[np.ndarray]  # Series, first tick and last tick.
 
 
@@ -64,8 +65,21 @@ def _shares(plan: Plan, index: np.ndarray, n_workers: int) -> list[Share]:
             shares.append(Share(batch, 0, len(batch)))
             continue
         for one in np.split(np.arange(len(batch)), np.flatnonzero(np.diff(series)) + 1):
-            shares += [Share(batch[one], s[0], s[-1] + 1) for s in batches(cost[one], budget)]
+            cut = [Share(batch[one], s[0], s[-1] + 1) for s in batches(cost[one], budget)]
+            if len(cut) > 1 and _surroundings(plan, cut[len(cut) // 2])[1].mean() > _WORTH_CUTTING:
+                cut = [Share(batch[one], 0, len(one))]
+            shares += cut
     return shares
+
+
+def _surroundings(plan: Plan, share: Share) -> tuple[Window, np.ndarray]:
+    """A stretch, and which frames of its series the stored events tie to it."""
+    frames, is_common = plan.fc.frames[share.frames], plan.partner[share.frames] >= 0
+    own = frames[share.first : share.stop]
+    window = Window.empty(plan.fc.n_series).covering(own.series, own.tick, own.tick)
+    stored = _stored_spans(plan, int(own.series[0]))
+    wide = _rings(window, stored, plan.margin, 3).with_neighbours(frames[is_common], 1)
+    return window, wide.holds(frames.series, frames.tick)
 
 
 def _match_share(draft: Draft, job: Job, share: Share) -> Done:
@@ -77,11 +91,7 @@ def _match_share(draft: Draft, job: Job, share: Share) -> Done:
     if (first, stop) == (0, len(index)):
         return _write(draft, job, index, Window.whole(plan.fc.n_series))[0]
     frames, is_common = plan.fc.frames[index], plan.partner[index] >= 0
-    own = frames[first:stop]
-    window = Window.empty(plan.fc.n_series).covering(own.series, own.tick, own.tick)
-    stored = _stored_spans(plan, int(own.series[0]))
-    wide = _rings(window, stored, plan.margin, 3).with_neighbours(frames[is_common], 1)
-    inside = wide.holds(frames.series, frames.tick)
+    window, inside = _surroundings(plan, share)
     done, spans = _write(draft, job, index[inside], window)
     needed = _rings(window, spans, plan.margin, 2).with_neighbours(frames[is_common], 1)
     if (needed.holds(frames.series, frames.tick) & ~inside).any():

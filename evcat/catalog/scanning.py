@@ -70,7 +70,7 @@ def run_scan(draft: Draft, pool: Pool, lineup: Lineup, targets: list[Target]) ->
     n, grid = len(lineup.wanted), targets[0].recipe.grid
     n_shares = -(-n * grid.size // _SHARE_CELLS)
     if pool.size > 1:
-        n_shares = pool.size * max(2, -(-n_shares // pool.size))
+        n_shares = pool.size * -(-n_shares // pool.size)
     shares = np.array_split(lineup.wanted, min(n, n_shares)) if n else []
     keys = _keys(lineup, targets, shares) if len(shares) > 1 else None
     found: list[list[Found]] = [[] for _ in targets]

@@ -19,6 +19,11 @@ B = TypeVar("B")
 
 _MOST_WORKERS = 1024
 _CONNECT_SECONDS = 10.0
+_LOCAL_SETTINGS = {
+    # With Dask's default, every block of frames gets new pages from the system, which is slow.
+    "distributed.nanny.pre-spawn-environ.MALLOC_TRIM_THRESHOLD_": None,
+    "distributed.worker.profile.enabled": False,
+}
 
 
 @dataclass(frozen=True)
@@ -98,6 +103,9 @@ def cluster(workers: int | None = None, scheduler: Any = None) -> Iterator[Pool]
     distributed = optional_import("distributed", "dask", "A cluster")
     with ExitStack() as stack:
         if workers is not None:
+            import dask
+
+            stack.enter_context(dask.config.set(_LOCAL_SETTINGS))
             local = distributed.LocalCluster(
                 n_workers=workers,
                 threads_per_worker=1,

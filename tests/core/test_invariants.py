@@ -121,6 +121,7 @@ def test_rows_do_not_depend_on_the_number_of_workers(pair, options, matching, n_
         with (
             patch("evcat.catalog.detect.cluster", in_turn),
             patch("evcat.catalog.match_events.cluster", in_turn),
+            patch("evcat.catalog.match_shares._WORTH_CUTTING", 1),
             patch("evcat.events.collection.BLOCK_OBJECTS", 10),
             patch("evcat.events.linker._FLUSH_RUNS", 0),
         ):
