@@ -14,4 +14,4 @@ int64: Any = np.int64  # A constant that is not cast compiles its callee once mo
 def inner(function: F) -> F:
     """A function that only kernels call. It needs no wrapper for Python, and no cache."""
     options = {"no_cpython_wrapper": True, "no_cfunc_wrapper": True}
-    return cast(F, numba.njit(error_model="numpy", **options)(function))
+    return cast(F, numba.njit(error_model="numpy", **options)(function))  # type: ignore[call-overload]
