@@ -1,7 +1,7 @@
 """The mean of labelled reports under each condition, and its ratio to a baseline."""
 
 import os
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 from statistics import fmean
@@ -13,7 +13,7 @@ from evcat.evaluation.documents import read_mapping
 from evcat.evaluation.entry import Samples, plain, show
 from evcat.evaluation.rows import Row, naming, options_of, to_frame
 from evcat.evaluation.spec import split_names
-from evcat.slicing.manifest import read_rows
+from evcat.slicing.manifest import one_spelling, read_rows
 from evcat.tabular import key, read_table
 
 if TYPE_CHECKING:
@@ -48,6 +48,14 @@ def _read_conditions(manifest: Any) -> Conditions:
     return conditions
 
 
+def _merge_spellings(conditions: Conditions) -> None:
+    for axis in {axis for held in conditions.values() for axis in held}:
+        having = [held for held in conditions.values() if held.get(axis)]
+        spelling = one_spelling(axis, Counter(held[axis] for held in having))
+        for held in having:
+            held[axis] = spelling[held[axis]]
+
+
 def _choose_axis(name: str, axes: Sequence[str]) -> str:
     for axis in axes:
         if key(axis) == key(name):
@@ -61,6 +69,7 @@ def _groups(
     conditions = {label: {"label": label} for label in labels}
     if manifest is not None:
         conditions = _read_conditions(manifest)
+        _merge_spellings(conditions)
     for label in labels:
         if label not in conditions:
             raise InputError(

@@ -209,7 +209,7 @@ def _after(times: np.ndarray, units: np.ndarray) -> np.ndarray:
     return stop
 
 
-def _labels(name: str, cells: Counter[str]) -> dict[str, str]:
+def one_spelling(name: str, cells: Counter[str]) -> dict[str, str]:
     """The slice of each cell's text, so that one value typed in two ways is not two slices."""
     keys = {c: " ".join(unicodedata.normalize("NFKC", c).casefold().split()) for c in cells}
     numbers = {c: key for c, key in keys.items() if key not in MISSING}
@@ -232,7 +232,7 @@ def _is_whole_float(number: str) -> bool:
 
 def _axis(table: Table, name: str, on: str, start: np.ndarray, stop: np.ndarray) -> Axis:
     texts = table.text(name)
-    label_of = _labels(name, Counter(texts))
+    label_of = one_spelling(name, Counter(texts))
     labels = [label for label in dict.fromkeys(label_of.values()) if label not in ("", UNASSIGNED)]
     code_of = {label: code for code, label in enumerate(labels)}
     codes = np.array([code_of.get(label_of[text], len(labels)) for text in texts])

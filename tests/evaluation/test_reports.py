@@ -188,3 +188,11 @@ def test_the_commands_read_files_and_catalogs(cli, catalog, tmp_path):
     ]
     assert [row["ratio"] for row in json.loads(out)["rows"]] == [1, 1.5]
     assert cli("diff", files[0], "absent.json")[0] == 2
+
+
+def test_a_condition_typed_in_two_ways_is_one():
+    reports = {"a": made(rmse=1), "b": made(rmse=2), "c": made(rmse=6)}
+    with pytest.warns(evcat.EvcatWarning, match=r"'WET\.' is read as 'wet'"):
+        means = evcat.aggregate(reports, manifest={"a": "wet", "b": "wet", "c": "WET."})
+
+    assert means[["condition", "mean", "n"]].values.tolist() == [["wet", 3, 3]]
