@@ -27,7 +27,7 @@ from evcat.reporting.charts import fields as _fields
 from evcat.reporting.charts import maps as _maps
 from evcat.reporting.figure import Figure
 from evcat.reporting.theme import SEASONS, label
-from evcat.store.connection import literal
+from evcat.store.quoting import literal
 
 if TYPE_CHECKING:
     import pandas as pd

@@ -15,7 +15,7 @@ from evcat.runtime.cluster import cluster
 from evcat.runtime.progress import progress
 from evcat.store.checkpoints import Done, task_key
 from evcat.store.draft import Change, Draft, Snapshot
-from evcat.store.fingerprint import fingerprint
+from evcat.store.fingerprint import fingerprints
 from evcat.store.state import Folder, Owner, Part, Record
 from evcat.tracks.keys import hash_rows
 from evcat.tracks.stored import to_rows, tracks_record
@@ -76,8 +76,7 @@ def advect(
 
 def _task_keys(run: Run, owner: Owner, shares: list[list[Batch]]) -> list[str] | None:
     """What lets an interrupted run resume. None where a change of the input would go unseen."""
-    marks = [(uri, uri and fingerprint(uri)) for uri in run.source_uris()]
-    if not all(mark for _, mark in marks):
+    if (marks := fingerprints(run.source_uris())) is None:
         return None
     table = run.seeds.table
     seeds = [hash_rows(table["name"]), *map(run.seeds.column, table.column_names[1:])]

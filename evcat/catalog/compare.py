@@ -12,7 +12,8 @@ from evcat.catalog.counting.selection import columns
 from evcat.catalog.listing import warn_if_behind
 from evcat.catalog.table import read_options
 from evcat.errors import InputError, log, warn
-from evcat.store.connection import Connection, identifier, literal
+from evcat.store.connection import Connection
+from evcat.store.quoting import identifier, literal
 from evcat.store.result import Result, sql_errors
 from evcat.store.state import Owner, State
 

@@ -15,8 +15,9 @@ from evcat.fields.calendars import HOUR, NO_TICK
 from evcat.fields.frames import Frames
 from evcat.fields.grid import Grid
 from evcat.fields.regrid import open_grid
-from evcat.store.connection import Connection, literal
+from evcat.store.connection import Connection
 from evcat.store.draft import Snapshot
+from evcat.store.quoting import literal
 from evcat.store.result import sql_errors
 from evcat.store.state import Owner
 

@@ -64,16 +64,16 @@ class _Overtaken(InputError):
     """Another writer committed what the detected rows should have depended on."""
 
 
-def scan_jobs(jobs: Iterable["Job"], draft: Draft, pool: Pool | None = None) -> None:
+def scan_jobs(jobs: Iterable["Job"], draft: Draft, pool: Pool) -> None:
     """Scan, reading shared inputs once. `pool` must stay open for the commit, which links."""
     groups: dict[object, list[Job]] = {}
     for job in jobs:
         groups.setdefault(job if job.lineup.halo else job.request.inputs, []).append(job)
     for group in groups.values():
         targets = [job.target(draft) for job in group]
-        found = run_scan(draft, pool or Pool(), group[0].lineup, targets)
+        found = run_scan(draft, pool, group[0].lineup, targets)
         for job, own in zip(group, found, strict=True):
-            job.found, job.pool = own, pool or Pool()
+            job.found, job.pool = own, pool
 
 
 def attach_jobs(jobs: Iterable["Job"], change: Change) -> None:

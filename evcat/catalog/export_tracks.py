@@ -11,8 +11,9 @@ from evcat.catalog.base import PathLike
 from evcat.errors import InputError
 from evcat.formats.fixes import MAX_FIXES
 from evcat.formats.ragged import to_dataset
-from evcat.store.connection import Connection, identifier, literal
+from evcat.store.connection import Connection
 from evcat.store.export import write_file
+from evcat.store.quoting import identifier, literal
 from evcat.store.result import sql_errors
 from evcat.store.schemas import all_columns, declared_columns
 from evcat.store.state import EARTH, Owner

@@ -3,7 +3,8 @@
 from collections.abc import Iterable, Sequence
 
 from evcat.errors import warn
-from evcat.store.connection import Connection, literal
+from evcat.store.connection import Connection
+from evcat.store.quoting import literal
 from evcat.store.result import Result
 from evcat.store.state import Owner, State
 

@@ -7,7 +7,8 @@ from evcat.catalog.base import PathLike
 from evcat.catalog.listing import warn_if_behind
 from evcat.errors import InputError
 from evcat.store import export as files
-from evcat.store.connection import Connection, literal
+from evcat.store.connection import Connection
+from evcat.store.quoting import literal
 from evcat.store.result import Result
 from evcat.store.schemas import sql_files
 

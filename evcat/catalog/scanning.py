@@ -14,7 +14,7 @@ from evcat.runtime.cluster import Pool
 from evcat.runtime.progress import progress
 from evcat.store.checkpoints import Done, task_key
 from evcat.store.draft import Draft
-from evcat.store.fingerprint import fingerprint
+from evcat.store.fingerprint import fingerprints
 from evcat.store.state import Owner, Part
 
 _SPECK_CELLS = 4
@@ -88,8 +88,8 @@ def run_scan(draft: Draft, pool: Pool, lineup: Lineup, targets: list[Target]) ->
 
 def _keys(lineup: Lineup, targets: list[Target], shares: list[np.ndarray]) -> list[str] | None:
     """None where nothing shows that the input is what an earlier call read."""
-    marks = [(uri, fingerprint(uri)) for inputs in lineup.sources.values() for uri in inputs.uris()]
-    if targets[0].request.detector.name not in _RESUMED or not all(mark for _, mark in marks):
+    marks = fingerprints(uri for inputs in lineup.sources.values() for uri in inputs.uris())
+    if targets[0].request.detector.name not in _RESUMED or marks is None:
         return None
     own = [
         task_key(t.owner, t.request.config, t.replace, t.held_digests, t.arrays_digest)

@@ -17,7 +17,7 @@ from evcat.evaluation.patches import Footprints
 from evcat.evaluation.scorer import Scorer, describe_error, make_entry
 from evcat.runtime.cluster import Pool
 from evcat.slicing.slices import Slices
-from evcat.store.connection import literal
+from evcat.store.quoting import literal
 from evcat.store.state import EARTH, Owner
 
 _TABLING = ("per", "weight", "stuff", "where")

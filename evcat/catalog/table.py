@@ -10,7 +10,8 @@ from evcat.catalog.counting.request import Names, Request, make_request
 from evcat.catalog.counting.selection import columns
 from evcat.catalog.listing import warn_if_behind
 from evcat.errors import InputError, log
-from evcat.store.connection import Connection, identifier, literal
+from evcat.store.connection import Connection
+from evcat.store.quoting import identifier, literal
 from evcat.store.result import Result
 from evcat.store.state import Owner, State
 

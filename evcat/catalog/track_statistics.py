@@ -5,7 +5,8 @@ from numbers import Real
 from typing import Any
 
 from evcat.errors import InputError, check_choice
-from evcat.store.connection import Connection, literal
+from evcat.store.connection import Connection
+from evcat.store.quoting import literal
 from evcat.store.result import Result
 from evcat.store.state import Owner, Record
 

@@ -14,24 +14,12 @@ import duckdb
 
 from evcat.errors import InputError
 from evcat.runtime.wording import as_typed
+from evcat.store.quoting import identifier, literal
 from evcat.store.result import Result, sql_errors
 from evcat.store.schemas import all_columns, sql_files, without_comments
 from evcat.store.state import EARTH, NO_CRS, Folder, State
 
 _LISTS_EVERYTHING = {"show", "information_schema", "duckdb_views", "duckdb_functions"}
-
-
-def literal(value: Any) -> str:
-    """Text, a number, None or a list of them, as SQL."""
-    if isinstance(value, list | tuple):
-        return f"[{', '.join(map(literal, value))}]"
-    if isinstance(value, str):
-        return "'" + value.replace("'", "''") + "'"
-    return "NULL" if value is None else repr(value)
-
-
-def identifier(name: str) -> str:
-    return '"' + name.replace('"', '""') + '"'
 
 
 class Connection:

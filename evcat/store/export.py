@@ -11,7 +11,7 @@ from pathlib import Path
 from typing import Any, TextIO
 
 from evcat.errors import InputError, check_choice
-from evcat.store.connection import identifier, literal
+from evcat.store.quoting import identifier, literal
 from evcat.store.result import Result, sql_errors
 
 
@@ -109,11 +109,16 @@ _WRITERS: dict[str, Callable[[Result, Path, str], None]] = {
 }
 
 
-def write_file(output: str | os.PathLike[str], write: Callable[[Path], object]) -> Path:
-    """Let `write` make a file elsewhere, then move it into place, so a failure loses nothing."""
+def writable_path(output: str | os.PathLike[str]) -> Path:
     path = Path(output).expanduser()
     if not path.parent.is_dir() or path.is_dir():
         raise InputError(f"Cannot write {path}. Give a file name in a folder that exists.")
+    return path
+
+
+def write_file(output: str | os.PathLike[str], write: Callable[[Path], object]) -> Path:
+    """Let `write` make a file elsewhere, then move it into place, so a failure loses nothing."""
+    path = writable_path(output)
     with tempfile.TemporaryDirectory(prefix=".evcat-", dir=path.parent) as scratch:
         made = Path(scratch) / f"output{path.suffix.lower()}"
         write(made)

@@ -1,6 +1,7 @@
 """Tell whether a source has changed, without reading it."""
 
 import os
+from collections.abc import Iterable
 from contextlib import suppress
 from pathlib import Path
 
@@ -16,3 +17,9 @@ def fingerprint(uri: str | None) -> tuple[int, int] | None:
             stats += [path.stat()] if path.is_file() else []
     newest = max((stat.st_mtime_ns for stat in stats), default=0)
     return sum(stat.st_size for stat in stats), newest // 1000
+
+
+def fingerprints(uris: Iterable[str | None]) -> list[tuple[str | None, object]] | None:
+    """Each source with its fingerprint. None if a change in any of them would go unseen."""
+    marks: list[tuple[str | None, object]] = [(uri, fingerprint(uri)) for uri in uris]
+    return marks if all(mark for _, mark in marks) else None

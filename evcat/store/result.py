@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any
 import duckdb
 
 from evcat.errors import InputError
+from evcat.store.quoting import identifier
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -51,13 +52,13 @@ class Result:
         terms = []
         for number, kind in enumerate(map(str, self.relation.types), 1):
             template = next((t for key, t in casts.items() if kind.startswith(key)), "{}")
-            name = self.columns[number - 1].replace('"', '""')
-            terms.append(f'{template.format(f"#{number}")} AS "{name}"')
+            name = identifier(self.columns[number - 1])
+            terms.append(f"{template.format(f'#{number}')} AS {name}")
         return self.relation.project(", ".join(terms))
 
     def compact(self) -> "Result":
         """For a narrow screen: each of `intervals` in one column, as `0.85 (0.78, 0.91)`."""
-        terms = {name: '"' + name.replace('"', '""') + '"' for name in self.columns}
+        terms = {name: identifier(name) for name in self.columns}
         for name in self.intervals:
             value, low, high = terms[name], terms.pop(f"{name}_low"), terms.pop(f"{name}_high")
             form = f"if(abs({value}) < 0.1, ' (%.3f, %.3f)', ' (%.2f, %.2f)')"

@@ -10,7 +10,8 @@ from evcat.catalog.counting.kind import Kind
 from evcat.catalog.counting.selection import Selection, columns
 from evcat.errors import warn
 from evcat.slicing.bootstrap import FEWEST_BLOCKS, Bootstrap, Resamples
-from evcat.store.connection import Connection, identifier, literal
+from evcat.store.connection import Connection
+from evcat.store.quoting import identifier, literal
 from evcat.store.result import sql_errors
 
 _BATCH_ROWS = 1_000_000

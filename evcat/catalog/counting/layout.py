@@ -10,7 +10,8 @@ from evcat.catalog.counting.request import Request
 from evcat.catalog.counting.selection import Selection, columns
 from evcat.errors import warn
 from evcat.slicing import UNASSIGNED
-from evcat.store.connection import Connection, identifier, literal
+from evcat.store.connection import Connection
+from evcat.store.quoting import identifier, literal
 from evcat.store.state import Owner, State
 
 _DROPPED = {

@@ -5,7 +5,8 @@ from dataclasses import replace
 
 from evcat.catalog.counting.kind import Kind
 from evcat.errors import warn
-from evcat.store.connection import Connection, literal
+from evcat.store.connection import Connection
+from evcat.store.quoting import literal
 from evcat.store.state import Owner
 
 _SQ = "_segment_quality(sum_iou, paired, missed, spurious)"

@@ -7,7 +7,8 @@ from evcat.catalog.counting.filters import Filter
 from evcat.catalog.counting.kind import Kind
 from evcat.errors import InputError
 from evcat.slicing.slices import Slices
-from evcat.store.connection import Connection, identifier, literal
+from evcat.store.connection import Connection
+from evcat.store.quoting import identifier, literal
 from evcat.store.state import EARTH
 
 

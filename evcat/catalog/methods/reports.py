@@ -1,7 +1,7 @@
 from typing import TYPE_CHECKING
 
 from evcat.catalog.base import Base
-from evcat.store.connection import literal
+from evcat.store.quoting import literal
 
 if TYPE_CHECKING:
     import pandas as pd

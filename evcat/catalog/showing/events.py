@@ -7,7 +7,7 @@ from evcat.catalog.showing.source import Source
 from evcat.reporting.blocks import Table, text
 from evcat.reporting.charts import curves, maps
 from evcat.reporting.figure import Figure
-from evcat.store.connection import literal
+from evcat.store.quoting import literal
 
 
 def strongest(source: Source, name: str, limit: int) -> Table:

@@ -8,7 +8,7 @@ from evcat.reporting.charts import maps
 from evcat.reporting.page import Page
 from evcat.reporting.theme import Row, distinct
 from evcat.reporting.window import Window
-from evcat.store.connection import literal
+from evcat.store.quoting import literal
 
 _ALL_DOTS = 12_000  # These two are shared among the comparisons, and bound the size of the page.
 _ALL_VERTICES = 450_000

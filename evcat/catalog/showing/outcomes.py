@@ -8,7 +8,7 @@ from evcat.reporting.charts import errors, maps
 from evcat.reporting.figure import Figure
 from evcat.reporting.theme import Row
 from evcat.reporting.window import Window
-from evcat.store.connection import literal
+from evcat.store.quoting import literal
 
 MOST_DOTS = 4000
 _N_WORST = 10

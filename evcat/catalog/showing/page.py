@@ -18,7 +18,7 @@ from evcat.reporting.charts.errors import MOST_DOTS
 from evcat.reporting.page import LIBRARY_CREDIT, Page
 from evcat.reporting.window import COAST_CREDIT
 from evcat.store.connection import Connection
-from evcat.store.export import write_file
+from evcat.store.export import writable_path, write_file
 
 MOST_SHOWN = len(theme.SERIES)  # Comparisons, collections or reports: one for each colour.
 _SPARE = ("n_observed", "f1", "pofd", "hss", "pss")  # Left out of the tables, for room.
@@ -29,8 +29,7 @@ def check_output(output: PathLike) -> None:
     path = Path(output).expanduser()
     if path.suffix.lower() not in (".html", ".htm"):
         raise InputError(f"The page cannot be written as {path.name!r}. End its name with .html.")
-    if not path.parent.is_dir() or path.is_dir():
-        raise InputError(f"Cannot write {path}. Give a file name in a folder that exists.")
+    writable_path(path)
 
 
 def report(

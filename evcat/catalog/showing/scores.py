@@ -12,7 +12,7 @@ from evcat.reporting.blocks import Table, settings
 from evcat.reporting.charts import curves as curve_charts
 from evcat.reporting.charts import skill
 from evcat.reporting.figure import Figure
-from evcat.store.connection import literal
+from evcat.store.quoting import literal
 
 Labelled = Mapping[str, EvaluationReport]
 MOST_SCORES = 200

@@ -8,7 +8,7 @@ from evcat.reporting import theme
 from evcat.reporting.blocks import Table
 from evcat.reporting.charts import skill as charts
 from evcat.reporting.figure import Figure
-from evcat.store.connection import literal
+from evcat.store.quoting import literal
 
 RATES = ("pod", "far", "csi")
 _COMPARED = (*RATES, "frequency_bias", "ade", "fde", "liu_weisberg_skill")

@@ -10,7 +10,7 @@ from evcat.reporting.charts import curves, maps
 from evcat.reporting.charts.skill import estimate
 from evcat.reporting.figure import Figure
 from evcat.reporting.theme import Row
-from evcat.store.connection import literal
+from evcat.store.quoting import literal
 
 MOST_TRACKS = 200
 PAIRS_WITHIN = 10
